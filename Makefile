@@ -1,0 +1,45 @@
+# The local cluster runs the default version of Kubernetes, or the one named here: make test KUBERNETES=1.31.4
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+BIN := $(TARGET)/debug
+SCRIPTS := .ci/run $(wildcard hack/*.sh)
+
+# Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
+export RUST_TEST_THREADS ?= 4
+
+.PHONY: help build demo test lint manifests up down install run
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build the operator, the webhook and the plugin
+	cargo build --workspace --locked
+
+demo: build ## Walk through the product on a local cluster
+	@$(BIN)/local-cluster run hack/demo.sh
+
+test: build ## Run the unit tests, and the integration tests on a local cluster
+	cargo test --workspace --locked --no-fail-fast
+
+lint: ## Check formatting, and run clippy and shellcheck
+	cargo fmt --all --check
+	cargo clippy --workspace --locked --all-targets -- --deny warnings
+	shellcheck $(SCRIPTS)
+
+manifests: ## Generate deploy/crd.yaml from the Rust types
+	cargo build --workspace --locked --example crd
+	$(BIN)/examples/crd > $(TARGET)/crd.yaml
+	mv $(TARGET)/crd.yaml deploy/crd.yaml
+
+up: build ## Leave a local cluster running; use it with target/cluster/enter COMMAND
+	@$(BIN)/local-cluster up
+
+# Not after `build`: stopping must work while the code does not compile.
+down: ## Stop that cluster
+	@test -x $(BIN)/local-cluster || $(MAKE) build
+	@$(BIN)/local-cluster down
+
+install: manifests ## Install the CRD in the cluster of your kubeconfig
+	kubectl apply --server-side --force-conflicts -f deploy/crd.yaml
+
+run: build ## Run the operator here, against the cluster of your kubeconfig
+	$(BIN)/appstack-operator --log-format text

@@ -1,0 +1,62 @@
+//! The cluster's certificate authority, which vouches for its servers and its users.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::Result;
+use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair};
+
+pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+
+/// A certificate and its private key, as PEM.
+pub struct Identity {
+    pub certificate: String,
+    pub key: String,
+}
+
+impl Authority {
+    pub fn generate() -> Result<Self> {
+        let mut params = named("appstack-local-ca", &[])?;
+        params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
+    }
+
+    pub fn pem(&self) -> String {
+        self.0.pem()
+    }
+
+    /// The identity of a server on loopback.
+    pub fn server(&self, name: &str) -> Result<Identity> {
+        self.issue(named(name, &["127.0.0.1", "localhost"])?, ExtendedKeyUsagePurpose::ServerAuth)
+    }
+
+    /// An identity that the API server takes for this user, in this group.
+    pub fn user(&self, name: &str, group: Option<&str>) -> Result<Identity> {
+        let mut params = named(name, &[])?;
+        if let Some(group) = group {
+            params.distinguished_name.push(DnType::OrganizationName, group);
+        }
+        self.issue(params, ExtendedKeyUsagePurpose::ClientAuth)
+    }
+
+    fn issue(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> Result<Identity> {
+        params.extended_key_usages = vec![usage];
+        let key = KeyPair::generate()?;
+        Ok(Identity { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
+    }
+}
+
+impl Identity {
+    /// Writes `tls.crt` and `tls.key`.
+    pub fn write_to(&self, dir: &Path) -> Result<()> {
+        fs::create_dir_all(dir)?;
+        fs::write(dir.join("tls.crt"), &self.certificate)?;
+        Ok(fs::write(dir.join("tls.key"), &self.key)?)
+    }
+}
+
+fn named(common_name: &str, hosts: &[&str]) -> Result<CertificateParams> {
+    let mut params = CertificateParams::new(hosts.iter().map(ToString::to_string).collect::<Vec<_>>())?;
+    params.distinguished_name.push(DnType::CommonName, common_name);
+    Ok(params)
+}

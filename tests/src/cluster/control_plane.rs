@@ -1,0 +1,103 @@
+//! How etcd, the API server, the controller manager and the scheduler are run.
+
+use std::fs;
+use std::net::{SocketAddr, TcpStream};
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use rcgen::KeyPair;
+
+use super::access::Access;
+use super::audit;
+use crate::process::Process;
+
+/// What a stack's children need. The others would only cost CPU, or evict pods from a node that sends no heartbeat.
+const CONTROLLERS: [&str; 12] = [
+    "clusterrole-aggregation-controller",
+    "deployment-controller",
+    "disruption-controller",
+    "endpointslice-controller",
+    "garbage-collector-controller",
+    "horizontal-pod-autoscaler-controller",
+    "job-controller",
+    "namespace-controller",
+    "replicaset-controller",
+    "resourcequota-controller",
+    "root-ca-certificate-publisher-controller",
+    "serviceaccount-controller",
+];
+
+pub fn etcd(access: &Access, clients: SocketAddr, peers: SocketAddr) -> Result<Process> {
+    let mut command = Command::new(access.tools.join("etcd"));
+    command
+        .arg(flag("data-dir", &access.dir.join("etcd")))
+        .arg(format!("--listen-client-urls=http://{clients}"))
+        .arg(format!("--advertise-client-urls=http://{clients}"))
+        .arg(format!("--listen-peer-urls=http://{peers}"))
+        .args(["--unsafe-no-fsync", "--heartbeat-interval=50", "--election-timeout=250"]);
+    let mut etcd = access.spawn("etcd", &command)?;
+    etcd.wait_until(|_| Ok(TcpStream::connect(clients).map(drop)?))?;
+    Ok(etcd)
+}
+
+pub fn api_server(access: &Access, etcd: SocketAddr) -> Result<Process> {
+    let dir = access.dir.join("apiserver");
+    access.authority.server("kube-apiserver")?.write_to(&dir)?;
+    let signing_key = KeyPair::generate()?;
+    fs::write(dir.join("tokens.key"), signing_key.serialize_pem())?;
+    fs::write(dir.join("tokens.pub"), signing_key.public_key_pem())?;
+    fs::write(dir.join("ca.crt"), access.authority.pem())?;
+    fs::write(dir.join("audit-policy.json"), audit::policy().to_string())?;
+
+    let mut command = Command::new(access.tools.join("kube-apiserver"));
+    command
+        .arg(format!("--etcd-servers=http://{etcd}"))
+        .arg(format!("--bind-address={}", access.server.ip()))
+        .arg(format!("--advertise-address={}", access.server.ip()))
+        .arg(format!("--secure-port={}", access.server.port()))
+        .arg(flag("tls-cert-file", &dir.join("tls.crt")))
+        .arg(flag("tls-private-key-file", &dir.join("tls.key")))
+        .arg(flag("client-ca-file", &dir.join("ca.crt")))
+        .arg(flag("service-account-signing-key-file", &dir.join("tokens.key")))
+        .arg(flag("service-account-key-file", &dir.join("tokens.pub")))
+        .arg(flag("audit-policy-file", &dir.join("audit-policy.json")))
+        .arg(flag("audit-log-path", &access.dir.join(audit::LOG)))
+        .args([
+            "--authorization-mode=RBAC",
+            "--service-account-issuer=https://kubernetes.default.svc",
+            "--service-cluster-ip-range=10.96.0.0/16",
+            // A loopback address is not a valid endpoint of the `kubernetes` Service.
+            "--endpoint-reconciler-type=none",
+            // It taints new nodes as not ready, and the controller that lifts the taint is off.
+            "--disable-admission-plugins=TaintNodesByCondition",
+            "--enable-priority-and-fairness=false",
+        ])
+        // Trades memory for a faster start.
+        .env("GOGC", "300");
+    access.spawn("kube-apiserver", &command)
+}
+
+pub fn controller_manager(access: &Access, kubeconfig: &Path) -> Result<Process> {
+    let mut command = api_client(access, "kube-controller-manager", kubeconfig);
+    command
+        .arg(format!("--controllers={}", CONTROLLERS.join(",")))
+        .arg(flag("root-ca-file", &access.dir.join("apiserver/ca.crt")))
+        .arg("--horizontal-pod-autoscaler-sync-period=2s");
+    access.spawn("kube-controller-manager", &command)
+}
+
+pub fn scheduler(access: &Access, kubeconfig: &Path) -> Result<Process> {
+    access.spawn("kube-scheduler", &api_client(access, "kube-scheduler", kubeconfig))
+}
+
+fn api_client(access: &Access, name: &str, kubeconfig: &Path) -> Command {
+    let mut command = access.command(access.tools.join(name), kubeconfig);
+    command.arg(flag("kubeconfig", kubeconfig));
+    command.args(["--leader-elect=false", "--secure-port=0", "--kube-api-qps=500", "--kube-api-burst=1000"]);
+    command
+}
+
+fn flag(name: &str, path: &Path) -> String {
+    format!("--{name}={}", path.display())
+}

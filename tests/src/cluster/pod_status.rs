@@ -1,0 +1,136 @@
+//! The status that the simulated kubelet gives a pod.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use k8s_openapi::api::core::v1::{Container, Pod};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::Timestamp;
+use serde_json::{Value, json};
+
+/// What a container does, chosen by the start of its image's tag.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Behaviour {
+    Healthy,
+    /// `missing*`: the image cannot be pulled.
+    Missing,
+    /// `crash*`: exits with code 1, again and again.
+    Crash,
+    /// `unready*`: runs, but is never ready.
+    Unready,
+    /// `manual*`: the pod is left pending, for a test to set its status.
+    Manual,
+}
+
+impl Behaviour {
+    fn of(container: &Container) -> Self {
+        let image = container.image.as_deref().unwrap_or_default();
+        let tag = image.rsplit('/').next().and_then(|name| name.split_once(':')).map_or("", |(_, tag)| tag);
+        [("missing", Self::Missing), ("crash", Self::Crash), ("unready", Self::Unready), ("manual", Self::Manual)]
+            .into_iter()
+            .find_map(|(prefix, behaviour)| tag.starts_with(prefix).then_some(behaviour))
+            .unwrap_or(Self::Healthy)
+    }
+}
+
+/// The status to write now, if any. A pod is reported once, and after that only when a container restarts.
+pub fn next(pod: &Pod, now: Timestamp) -> Option<Value> {
+    if has(pod, Behaviour::Manual) {
+        return None;
+    }
+    let reported = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    let due = match reported.map(|container| container.restart_count).max() {
+        None => true,
+        Some(count) => is_crashing(pod) && count < restarts(pod, now),
+    };
+    due.then(|| status(pod, Behaviour::of, now))
+}
+
+/// The status of this pod with every container running and ready.
+pub fn healthy(pod: &Pod, now: Timestamp) -> Value {
+    status(pod, |_| Behaviour::Healthy, now)
+}
+
+pub fn is_crashing(pod: &Pod) -> bool {
+    has(pod, Behaviour::Crash)
+}
+
+fn has(pod: &Pod, behaviour: Behaviour) -> bool {
+    containers(pod).any(|container| Behaviour::of(container) == behaviour)
+}
+
+fn containers(pod: &Pod) -> impl Iterator<Item = &Container> {
+    pod.spec.iter().flat_map(|spec| &spec.containers)
+}
+
+fn started(pod: &Pod, now: Timestamp) -> Timestamp {
+    pod.status.as_ref().and_then(|status| status.start_time.as_ref()).map_or(now, |time| time.0)
+}
+
+/// Restarts back off as a real kubelet's do, but sooner: at once, then after 2, 4, 8… seconds of the pod's life.
+fn restarts(pod: &Pod, now: Timestamp) -> i32 {
+    let age = now.duration_since(started(pod, now)).as_secs();
+    1 + age.max(1).ilog2().cast_signed()
+}
+
+fn status(pod: &Pod, behaviour: impl Fn(&Container) -> Behaviour, now: Timestamp) -> Value {
+    let ready = containers(pod).all(|container| behaviour(container) == Behaviour::Healthy);
+    let pulled = containers(pod).all(|container| behaviour(container) != Behaviour::Missing);
+    let started = started(pod, now);
+    let readiness = |kind: &str| {
+        json!({
+            "type": kind,
+            "status": if ready { "True" } else { "False" },
+            "reason": (!ready).then_some("ContainersNotReady"),
+            "lastTransitionTime": Time(if ready { now } else { started }),
+        })
+    };
+    let statuses: Vec<_> = containers(pod).map(|c| container_status(pod, c, behaviour(c), now)).collect();
+    json!({
+        "phase": if pulled { "Running" } else { "Pending" },
+        "startTime": Time(started),
+        "podIP": address(pod),
+        "conditions": [
+            {"type": "Initialized", "status": "True", "lastTransitionTime": Time(started)},
+            readiness("ContainersReady"),
+            readiness("Ready"),
+        ],
+        "containerStatuses": statuses,
+    })
+}
+
+fn container_status(pod: &Pod, container: &Container, behaviour: Behaviour, now: Timestamp) -> Value {
+    let (name, image) = (&container.name, container.image.as_deref().unwrap_or_default());
+    let waiting = |reason: &str, message: String| json!({"waiting": {"reason": reason, "message": message}});
+    let state = match behaviour {
+        Behaviour::Missing => {
+            waiting("ImagePullBackOff", format!("Back-off pulling image \"{image}\": ErrImagePull: not found"))
+        }
+        Behaviour::Crash => waiting("CrashLoopBackOff", format!("back-off restarting failed container={name}")),
+        Behaviour::Healthy | Behaviour::Unready | Behaviour::Manual => {
+            json!({"running": {"startedAt": Time(started(pod, now))}})
+        }
+    };
+    let mut status = json!({
+        "name": name,
+        "image": image,
+        "imageID": "",
+        "ready": behaviour == Behaviour::Healthy,
+        "started": state.get("running").is_some(),
+        "restartCount": 0,
+        "state": state,
+    });
+    if behaviour == Behaviour::Crash {
+        status["restartCount"] = restarts(pod, now).into();
+        status["lastState"] =
+            json!({"terminated": {"exitCode": 1, "reason": "Error", "startedAt": Time(now), "finishedAt": Time(now)}});
+    }
+    status
+}
+
+/// An address that nothing routes to, the same for the whole of the pod's life.
+fn address(pod: &Pod) -> String {
+    let mut hasher = DefaultHasher::new();
+    pod.metadata.uid.hash(&mut hasher);
+    let [high, low, ..] = hasher.finish().to_le_bytes();
+    format!("10.244.{high}.{low}")
+}

@@ -1,0 +1,159 @@
+//! One test's share of the cluster: a namespace, and an operator that serves only that namespace.
+
+#![expect(clippy::expect_used, reason = "the harness fails the test that calls it")]
+
+mod commands;
+mod invariants;
+mod objects;
+mod recording;
+mod stacks;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{fs, thread};
+
+use k8s_openapi::api::core::v1::{Namespace, ServiceAccount};
+use kube::api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PostParams};
+use kube::{Api, ResourceExt};
+use parking_lot::Mutex;
+use serde_json::Value;
+
+pub use self::commands::Run;
+pub use self::recording::Recording;
+use crate::cluster::{ADMIN, ApiRequest, Cluster, Operator};
+use crate::process::Scratch;
+
+/// The cluster that this process's tests share, started on first use.
+#[track_caller]
+pub fn cluster() -> &'static Cluster {
+    static CLUSTER: LazyLock<anyhow::Result<Cluster>> = LazyLock::new(|| Cluster::start(Scratch::temporary()?));
+    match &*CLUSTER {
+        Ok(cluster) => cluster,
+        Err(error) => panic!("the local cluster did not start: {error:#}"),
+    }
+}
+
+fn block_on<T>(future: impl Future<Output = T>) -> T {
+    cluster().runtime.block_on(future)
+}
+
+/// A namespace for one test. Every method fails the test if it cannot do what it says.
+///
+/// When dropped, it checks the status invariants on every version of every stack that the namespace has held.
+pub struct Sandbox {
+    namespace: String,
+    kubeconfig: PathBuf,
+    operator: Mutex<Option<Operator>>,
+    history: Recording<DynamicObject>,
+}
+
+impl Sandbox {
+    /// A new namespace with a running operator.
+    #[expect(clippy::new_without_default, reason = "starting processes is no default")]
+    pub fn new() -> Self {
+        let sandbox = Self::without_operator();
+        sandbox.start_operator();
+        sandbox
+    }
+
+    pub fn without_operator() -> Self {
+        let metadata = ObjectMeta { generate_name: Some("test-".into()), ..ObjectMeta::default() };
+        let namespaces = Api::all(cluster().client.clone());
+        let namespace = Namespace { metadata, ..Namespace::default() };
+        let namespace = block_on(namespaces.create(&PostParams::default(), &namespace)).expect("create a namespace");
+        let namespace = namespace.name_any();
+        let sandbox = Self {
+            kubeconfig: cluster().access.kubeconfig(ADMIN, &namespace).expect("write a kubeconfig"),
+            operator: Mutex::default(),
+            history: Recording::start(stacks::untyped(&namespace)),
+            namespace,
+        };
+        sandbox.wait_for::<ServiceAccount>("default", "exist, since pods are refused without it", |_| true);
+        sandbox
+    }
+
+    pub fn namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    /// The administrator's kubeconfig, with this namespace as its default.
+    pub fn kubeconfig(&self) -> &Path {
+        &self.kubeconfig
+    }
+
+    /// The kubeconfig of a user who has no rights until the test binds some.
+    pub fn kubeconfig_for(&self, user: &str) -> PathBuf {
+        cluster().access.kubeconfig(user, &self.namespace).expect("write a kubeconfig")
+    }
+
+    /// Has both webhooks skip this namespace, and returns once they do.
+    pub fn bypass_webhook(&self) {
+        cluster().bypass_webhook(&self.namespace).expect("bypass the webhook");
+    }
+
+    /// Returns once the operator's caches are in sync.
+    pub fn start_operator(&self) {
+        let mut operator = self.operator.lock();
+        assert!(operator.is_none(), "the operator is already running");
+        *operator = Some(Operator::start(cluster(), Some(&self.namespace), &self.log_path()).expect("start"));
+    }
+
+    /// Sends SIGTERM, and expects a clean exit.
+    pub fn stop_operator(&self) {
+        self.take_operator().stop().expect("stop the operator");
+    }
+
+    pub fn kill_operator(&self) {
+        drop(self.take_operator());
+    }
+
+    /// The log records of every operator that has run here.
+    pub fn operator_log(&self) -> Vec<Value> {
+        let parse = |line| serde_json::from_str(line).unwrap_or_else(|_| panic!("a log line is not JSON: {line}"));
+        let log = self.log_text();
+        log.split_inclusive('\n').filter(|line| line.ends_with('\n')).map(parse).collect()
+    }
+
+    /// The operator's requests in this namespace, from the audit log. Call [`Self::settle`] first to have them all.
+    pub fn operator_requests(&self) -> Vec<ApiRequest> {
+        let mut requests = cluster().operator_requests(&self.namespace).expect("read the audit log");
+        requests.retain(|request| !stacks::is_marker(&request.name));
+        requests
+    }
+
+    pub fn operator_writes(&self) -> Vec<ApiRequest> {
+        self.operator_requests().into_iter().filter(ApiRequest::is_write).collect()
+    }
+
+    fn take_operator(&self) -> Operator {
+        self.operator.lock().take().expect("no operator is running")
+    }
+
+    fn log_path(&self) -> PathBuf {
+        cluster().dir().join(format!("operator-{}.log", self.namespace))
+    }
+
+    fn log_text(&self) -> String {
+        fs::read_to_string(self.log_path()).unwrap_or_default()
+    }
+
+    fn final_checks(&self) -> anyhow::Result<()> {
+        self.operator.lock().take().as_mut().map(Operator::ensure_running).transpose()?;
+        invariants::check(&self.history.try_versions()?)
+    }
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        let verdict = if thread::panicking() { Ok(()) } else { self.final_checks() };
+        if thread::panicking() || verdict.is_err() {
+            eprintln!("--- the operator's log in {} ---\n{}", self.namespace, self.log_text());
+        }
+        // Deleting the namespace would cost a request for every kind there is; this is enough to quiet it.
+        let stacks = stacks::untyped(&self.namespace);
+        let _ = block_on(stacks.delete_collection(&DeleteParams::background(), &ListParams::default()));
+        if let Err(error) = verdict {
+            panic!("{error:#}");
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Waiting for what cannot be watched.
+
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+/// How long any one wait may take. It only bounds a failure, so it allows for a very busy machine.
+pub const PATIENCE: Duration = Duration::from_secs(90);
+
+const FIRST_PAUSE: Duration = Duration::from_millis(20);
+const LONGEST_PAUSE: Duration = Duration::from_millis(250);
+
+/// Calls `probe` until it gives a value, and fails the test if it never does.
+#[track_caller]
+pub fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
+    let Some(value) = poll(probe) else { panic!("waited {PATIENCE:?} in vain for: {what}") };
+    value
+}
+
+pub(crate) fn poll<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + PATIENCE;
+    let mut pause = FIRST_PAUSE;
+    while Instant::now() < deadline {
+        if let Some(value) = probe() {
+            return Some(value);
+        }
+        sleep(pause);
+        pause = LONGEST_PAUSE.min(pause * 2);
+    }
+    None
+}

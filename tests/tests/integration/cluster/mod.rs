@@ -1,0 +1,7 @@
+//! The local cluster and the harness themselves.
+
+mod binaries;
+mod harness;
+mod leftovers;
+
+const LOCAL_CLUSTER: &str = env!("CARGO_BIN_EXE_local-cluster");

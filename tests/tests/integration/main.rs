@@ -1,0 +1,8 @@
+//! The built binaries and real kubectl, against a real API server.
+
+#![allow(clippy::expect_used, clippy::unwrap_used, reason = "helpers fail the test that calls them")]
+
+mod admission;
+mod cluster;
+mod operator;
+mod plugin;
