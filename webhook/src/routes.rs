@@ -1,0 +1,103 @@
+//! The HTTP edge of the reviews: read a bounded body, review it, answer.
+
+use std::time::Duration;
+
+use axum::{
+    Json, Router,
+    body::{Bytes, HttpBody},
+    extract::{DefaultBodyLimit, FromRequest, Request, rejection::BytesRejection},
+    http::StatusCode,
+    response::{IntoResponse, Response},
+    routing::post,
+};
+use kube::core::response::reason;
+use serde_json::json;
+use tracing::{debug, warn};
+
+use crate::review::{self, Verdict};
+
+/// A review holds the old and the new object, and the API server takes up to 3 MiB of each.
+const MAX_REVIEW_MIB: usize = 8;
+const MAX_REVIEW_BYTES: usize = MAX_REVIEW_MIB << 20;
+
+pub fn router(body_timeout: Duration) -> Router {
+    Router::new()
+        .route("/mutate", post(async |body: ReviewBody| answer(&body, "mutate", review::mutate)))
+        .route("/validate", post(async |body: ReviewBody| answer(&body, "validate", review::validate)))
+        .with_state(BodyTimeout(body_timeout))
+}
+
+fn answer(body: &ReviewBody, webhook: &str, decide: fn(&review::Request) -> Verdict) -> Result<Response, Unreadable> {
+    let request = review::Request::parse(&body.0)?;
+    let verdict = decide(&request);
+    debug!(
+        webhook,
+        uid = ?request.uid,
+        operation = ?request.operation,
+        namespace = request.namespace.as_deref(),
+        name = request.name.as_deref(),
+        allowed = verdict.is_allowed(),
+        "reviewed"
+    );
+    Ok(Json(request.reply(verdict)).into_response())
+}
+
+#[derive(Clone, Copy)]
+struct BodyTimeout(Duration);
+
+/// A request body that arrived whole, in time and within the limit.
+struct ReviewBody(Bytes);
+
+impl FromRequest<BodyTimeout> for ReviewBody {
+    type Rejection = Unreadable;
+
+    async fn from_request(mut request: Request, &BodyTimeout(timeout): &BodyTimeout) -> Result<Self, Unreadable> {
+        if request.body().size_hint().lower() > MAX_REVIEW_BYTES as u64 {
+            return Err(Unreadable::TooLarge);
+        }
+        DefaultBodyLimit::max(MAX_REVIEW_BYTES).apply(&mut request);
+        match tokio::time::timeout(timeout, Bytes::from_request(request, &())).await {
+            Ok(Ok(bytes)) => Ok(Self(bytes)),
+            Ok(Err(rejection)) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(Unreadable::TooLarge),
+            Ok(Err(rejection)) => Err(Unreadable::Broken(rejection)),
+            Err(_elapsed) => Err(Unreadable::TooSlow(timeout)),
+        }
+    }
+}
+
+/// With no UID to reply to, the refusal is an HTTP error, and the webhook's failure policy decides.
+#[derive(Debug, thiserror::Error)]
+enum Unreadable {
+    #[error("the review is larger than the limit of {MAX_REVIEW_MIB} MiB")]
+    TooLarge,
+    #[error("the review did not arrive within {0:?}")]
+    TooSlow(Duration),
+    #[error("the review was cut short: {0}")]
+    Broken(BytesRejection),
+    #[error("the body must be an admission.k8s.io/v1 AdmissionReview with a request, in JSON: {0}")]
+    Malformed(#[from] serde_json::Error),
+}
+
+impl IntoResponse for Unreadable {
+    fn into_response(self) -> Response {
+        let (code, reason) = match self {
+            Self::TooLarge => (StatusCode::PAYLOAD_TOO_LARGE, reason::REQUEST_ENTITY_TOO_LARGE),
+            Self::TooSlow(_) => (StatusCode::REQUEST_TIMEOUT, reason::TIMEOUT),
+            Self::Broken(_) | Self::Malformed(_) => (StatusCode::BAD_REQUEST, reason::BAD_REQUEST),
+        };
+        // A parser's error quotes the input, which can be megabytes long.
+        let message = format!("{:.512}", self.to_string());
+        warn!(code = code.as_u16(), error = message, "cannot read a review");
+
+        // The API server passes a Status's message on to the user.
+        let status = json!({
+            "apiVersion": "v1",
+            "kind": "Status",
+            "status": "Failure",
+            "code": code.as_u16(),
+            "reason": reason,
+            "message": message,
+        });
+        (code, Json(status)).into_response()
+    }
+}

@@ -1,0 +1,102 @@
+//! The TLS server: HTTP/1.1 and 2, a limit on every wait, and a graceful drain.
+
+mod socket;
+#[cfg(test)]
+mod tests;
+
+use std::{
+    net::{SocketAddr, TcpListener},
+    pin::pin,
+    time::Duration,
+};
+
+use anyhow::Context;
+use axum::Router;
+use axum_server::{
+    Handle,
+    tls_rustls::{RustlsAcceptor, RustlsConfig},
+};
+use tokio_util::sync::CancellationToken;
+use tracing::{debug, info, warn};
+
+use self::socket::SocketAcceptor;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "server")]
+pub struct Args {
+    /// Where to serve /mutate and /validate
+    #[arg(long, value_name = "IP:PORT", default_value = "0.0.0.0:9443")]
+    webhook_bind_address: SocketAddr,
+}
+
+/// How long a peer may keep the server waiting.
+#[derive(Clone, Copy, Debug)]
+pub struct Timeouts {
+    pub handshake: Duration,
+    /// From the handshake to the first request's last header.
+    pub first_request: Duration,
+    pub body: Duration,
+    /// With no byte moving.
+    pub idle: Duration,
+    /// For requests in flight at shutdown.
+    pub drain: Duration,
+}
+
+impl Default for Timeouts {
+    fn default() -> Self {
+        // By default the API server itself gives up on a webhook after this long.
+        let call = Duration::from_secs(10);
+        // The API server closes an idle connection after 90 s. Closing first would race with its next request.
+        let idle = Duration::from_mins(2);
+        Self { handshake: call, first_request: call, body: call, idle, drain: call }
+    }
+}
+
+pub struct Server {
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Server {
+    pub fn bind(&Args { webhook_bind_address: address }: &Args) -> anyhow::Result<Self> {
+        let listener = TcpListener::bind(address)
+            .with_context(|| format!("cannot listen on {address} (choose another with --webhook-bind-address)"))?;
+        Ok(Self { address: listener.local_addr()?, listener })
+    }
+
+    /// Serves until `shutdown` is cancelled and the requests in flight are answered.
+    pub async fn serve(
+        self,
+        router: Router,
+        tls: RustlsConfig,
+        timeouts: Timeouts,
+        shutdown: CancellationToken,
+    ) -> anyhow::Result<()> {
+        let handle = Handle::new();
+        let acceptor = RustlsAcceptor::new(tls)
+            .handshake_timeout(timeouts.handshake)
+            .acceptor(SocketAcceptor { idle_timeout: timeouts.idle });
+        let server = axum_server::from_tcp(self.listener)?
+            .acceptor(acceptor)
+            .first_request_timeout(timeouts.first_request)
+            .accept_error_handler(log_accept_error)
+            .handle(handle.clone());
+
+        info!(address = %self.address, "serving admission reviews");
+        let mut serving = pin!(server.serve(router.into_make_service()));
+        tokio::select! {
+            result = &mut serving => return result.context("the server stopped"),
+            () = shutdown.cancelled() => handle.graceful_shutdown(Some(timeouts.drain)),
+        }
+        serving.await.context("cannot drain the server")
+    }
+}
+
+fn log_accept_error(peer: Option<&SocketAddr>, error: &std::io::Error) {
+    // TCP probes connect and leave. Anything else may be an API server that does not trust our certificate.
+    if error.kind() == std::io::ErrorKind::UnexpectedEof {
+        debug!(?peer, "a peer left before the TLS handshake");
+    } else {
+        warn!(peer = peer.map(tracing::field::display), %error, "cannot accept a connection");
+    }
+}
