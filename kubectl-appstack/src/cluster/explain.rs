@@ -1,0 +1,63 @@
+//! Turns a failed request into an error that says what to do.
+
+use std::error::Error as _;
+
+use kube::core::Status;
+
+use super::Cluster;
+use crate::error::Error;
+
+impl Cluster {
+    pub(super) fn explain(&self, error: kube::Error) -> Error {
+        let server = self.server.clone();
+        match error {
+            kube::Error::Api(status) => self.explain_refusal(*status),
+            kube::Error::Auth(cause) => Error::BadConnection(format!("cannot log in: {cause}")),
+            kube::Error::BuildRequest(cause) => Error::Refused(cause.to_string()),
+            kube::Error::SerdeError(cause) => {
+                Error::BadConnection(format!("{server} does not answer like a Kubernetes API server: {cause}"))
+            }
+            other => {
+                // The outer errors only name the layers that the cause came through.
+                let root = std::iter::successors(other.source(), |cause| (*cause).source()).last();
+                let cause = root.map_or_else(|| other.to_string(), ToString::to_string);
+                if cause.contains("invalid peer certificate") {
+                    Error::Untrusted { server, cause }
+                } else {
+                    Error::Unreachable { server, cause }
+                }
+            }
+        }
+    }
+
+    fn explain_refusal(&self, status: Status) -> Error {
+        let (server, namespace) = (self.server.clone(), self.namespace().to_owned());
+        let exists = status.is_already_exists();
+        let (kind, name, causes) = status.details.map(|it| (it.kind, it.name, it.causes)).unwrap_or_default();
+        match status.code {
+            401 => Error::Unauthorized { server },
+            // Quotas and admission policies answer 403 too, and more access would not help with those.
+            403 if status.message.contains(" cannot ") => {
+                let denial =
+                    status.message.split_once(" is forbidden: ").map_or(&*status.message, |(_, denial)| denial);
+                Error::Forbidden(denial.into())
+            }
+            // A 404 that names no object is about the resource itself.
+            404 if name.is_empty() => Error::NotInstalled { server },
+            404 if kind == "namespaces" => Error::NoSuchNamespace(name),
+            404 => Error::NoSuchStack { namespace, name },
+            409 if exists => Error::AlreadyExists { namespace, name },
+            422 if !causes.is_empty() => {
+                let findings = causes.into_iter().map(|cause| match cause.field.as_str() {
+                    "" | "<nil>" => cause.message,
+                    field => format!("{field}: {}", cause.message),
+                });
+                Error::Invalid { name, findings: findings.collect() }
+            }
+            code if status.message.is_empty() => {
+                Error::Refused(format!("the cluster at {server} answered HTTP {code}"))
+            }
+            _ => Error::Refused(status.message),
+        }
+    }
+}

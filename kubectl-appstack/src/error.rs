@@ -1,0 +1,57 @@
+//! Every way a command fails: what to tell the user, and the exit code.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("no cluster is configured; set KUBECONFIG, or pass --kubeconfig or --context")]
+    NoCluster,
+    #[error("the kubeconfig has no {what} {name:?}; list them with: kubectl config get-{what}s")]
+    NotInKubeconfig { what: &'static str, name: String },
+    #[error("{0}; check the kubeconfig and the connection flags")]
+    BadConnection(String),
+    #[error("cannot reach the cluster at {server}: {cause}; check that it is running, or pick another with --context")]
+    Unreachable { server: String, cause: String },
+    #[error("cannot trust the cluster at {server}: {cause}; check --certificate-authority and --tls-server-name")]
+    Untrusted { server: String, cause: String },
+    #[error("the cluster at {server} did not answer within {limit:?}; check it, or raise --request-timeout")]
+    NoAnswer { server: String, limit: Duration },
+    #[error("the cluster at {server} did not accept your credentials; log in again, or pick others with --user")]
+    Unauthorized { server: String },
+    #[error("{0}; ask a cluster administrator for access")]
+    Forbidden(String),
+    #[error("AppStack is not installed in the cluster at {server}; install it, or pick another with --context")]
+    NotInstalled { server: String },
+    #[error("namespace {0:?} does not exist; create it with: kubectl create namespace {0}")]
+    NoSuchNamespace(String),
+    #[error("no stack {name:?} in namespace {namespace:?}; list them all with: kubectl appstack status -A")]
+    NoSuchStack { namespace: String, name: String },
+    #[error("stack {name:?} already exists; change it with: kubectl edit appstack {name} -n {namespace}")]
+    AlreadyExists { namespace: String, name: String },
+    #[error("The AppStack {name:?} is invalid:")]
+    Invalid { name: String, findings: Vec<String> },
+    #[error("{0}")]
+    Refused(String),
+    #[error("stack {0:?} was deleted before it became ready")]
+    Deleted(String),
+    #[error("stack {name:?} failed ({reason}); see why with: kubectl appstack status {name} -n {namespace}")]
+    Stalled { namespace: String, name: String, reason: String },
+    #[error("stack {name:?} is not ready after {limit:?}; see why with: kubectl appstack status {name} -n {namespace}")]
+    TimedOut { namespace: String, name: String, limit: Duration },
+    #[error("cannot write the output: {0}")]
+    Output(std::io::Error),
+}
+
+impl Error {
+    /// Code 2, wrong usage, is clap's.
+    pub fn exit_code(&self) -> ExitCode {
+        ExitCode::from(match self {
+            Self::Stalled { .. } => 3,
+            Self::TimedOut { .. } => 4,
+            _ => 1,
+        })
+    }
+}

@@ -1,0 +1,88 @@
+//! The report on one stack: the answer first, then the evidence.
+
+use appstack::status::{ConditionType, Reason};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
+
+use super::text::{BAD, FAINT, Line, PLAIN, STRONG, Text, WARN};
+use super::{age, events, pod, table, tree, verdict};
+use crate::cluster::related::{Related, Unread};
+use crate::error::Error;
+use crate::stack::{Health, Stack, Verdict};
+
+pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
+    let verdict = stack.verdict();
+    Text::paragraphs([
+        verdict::headline(stack, &verdict).plain(format!(", {}", stack.image())).into(),
+        cause(stack, &verdict).into_iter().chain(next_step(stack, &verdict, related)).collect(),
+        conditions(stack, now),
+        tree::render(related, now),
+        events::render(&related.events, now),
+        gaps(&related.unread),
+    ])
+}
+
+fn cause(stack: &Stack, verdict: &Verdict) -> Option<Line> {
+    if verdict.health != Health::Ready {
+        return Some(Line::from(&verdict.message));
+    }
+    let degraded = stack.current(ConditionType::Degraded).filter(|condition| condition.status == "True")?;
+    Some(Line::new(WARN, "Degraded: ").plain(&degraded.message))
+}
+
+fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line> {
+    let (name, namespace) = (stack.name(), stack.namespace());
+    let troubled = related.pods.iter().map(|pod| (pod.name_any(), pod::state(pod))).find(|(_, state)| state.failing);
+    let step = match (verdict.health, troubled) {
+        (Health::Ready | Health::Deleting, _) => return None,
+        (Health::Unseen, _) => "if this lasts, check that the operator is running and watches this namespace".into(),
+        _ if verdict.reason == Reason::Suspended.as_str() => {
+            format!(r#"kubectl patch appstack {name} -n {namespace} --type merge -p '{{"spec":{{"suspend":false}}}}'"#)
+        }
+        _ if verdict.reason == Reason::NameConflict.as_str() => {
+            "delete the object that is in the way, or give the stack another name".into()
+        }
+        _ if verdict.reason == Reason::InvalidSpec.as_str() => {
+            format!("fix the spec and apply it, or run: kubectl edit appstack {name} -n {namespace}")
+        }
+        (_, Some((pod, state))) if state.restarts > 0 => format!("kubectl logs {pod} -n {namespace} --previous"),
+        (_, Some((pod, _))) => format!("kubectl describe pod {pod} -n {namespace}"),
+        (Health::Stalled, None) => "fix the spec and apply it".into(),
+        (Health::Progressing | Health::Degraded, None) => return None,
+    };
+    Some(Line::new(STRONG, "Next: ").plain(step))
+}
+
+fn conditions(stack: &Stack, now: Timestamp) -> Text {
+    if stack.status.conditions.is_empty() {
+        return Text::default();
+    }
+    let row = |condition: &Condition| {
+        let alarms = [ConditionType::Degraded, ConditionType::Stalled].map(ConditionType::as_str);
+        let alarming = condition.status == "True" && alarms.contains(&condition.type_.as_str());
+        let outdated = match condition.observed_generation {
+            Some(seen) if Some(seen) != stack.object.metadata.generation => format!("(generation {seen}) "),
+            _ => String::new(),
+        };
+        vec![
+            Line::from(&condition.type_),
+            Line::new(if alarming { BAD } else { PLAIN }, &condition.status),
+            Line::from(&condition.reason),
+            age::since(Some(condition.last_transition_time.0), now).into(),
+            Line::new(FAINT, outdated).plain(&condition.message),
+        ]
+    };
+    let header = table::header(["CONDITION", "STATUS", "REASON", "AGE", "MESSAGE"]);
+    table::render(std::iter::once(header).chain(stack.status.conditions.iter().map(row)))
+}
+
+/// Names what could not be read, so that its absence does not pass for "there are none".
+fn gaps(unread: &[Unread]) -> Text {
+    let (forbidden, failed): (Vec<_>, Vec<_>) = unread.iter().partition(|gap| matches!(gap.error, Error::Forbidden(_)));
+    let forbidden: Vec<&str> = forbidden.iter().map(|gap| gap.resource.as_str()).collect();
+    let forbidden =
+        (!forbidden.is_empty()).then(|| format!("you may not list {} in this namespace", forbidden.join(", ")));
+    let failed = failed.iter().map(|gap| format!("{}: {}", gap.resource, gap.error));
+    forbidden.into_iter().chain(failed).map(|gap| Line::new(WARN, "Not shown: ").plain(gap)).collect()
+}

@@ -1,0 +1,127 @@
+//! Text that is safe for a terminal. The only ways to make it escape control characters (CVE-2021-25743).
+
+use std::fmt::Write;
+
+use anstyle::{AnsiColor, Style};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BUSY: Style = AnsiColor::Cyan.on_default();
+pub const WARN: Style = AnsiColor::Yellow.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
+
+/// One line, or one cell of a table.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Line {
+    ansi: String,
+    width: usize,
+}
+
+impl Line {
+    pub fn new(style: Style, text: impl AsRef<str>) -> Self {
+        Self::default().styled(style, text)
+    }
+
+    pub fn plain(self, text: impl AsRef<str>) -> Self {
+        self.styled(PLAIN, text)
+    }
+
+    pub fn styled(self, style: Style, text: impl AsRef<str>) -> Self {
+        let text = escape(&text.as_ref().replace(['\n', '\t'], " "), |char| char.is_control() || reorders(char));
+        if text.is_empty() {
+            return self;
+        }
+        self.then(&Self { width: text.chars().count(), ansi: format!("{style}{text}{style:#}") })
+    }
+
+    pub fn then(mut self, next: &Self) -> Self {
+        self.ansi.push_str(&next.ansi);
+        self.width += next.width;
+        self
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+}
+
+impl<T: AsRef<str>> From<T> for Line {
+    fn from(text: T) -> Self {
+        Self::new(PLAIN, text)
+    }
+}
+
+/// Whole lines.
+#[derive(Debug, Default)]
+pub struct Text(String);
+
+impl Text {
+    /// Keeps the line breaks and spacing of a JSON or YAML document.
+    pub fn verbatim(document: &str) -> Self {
+        Self(document.split_terminator('\n').map(|line| escape(line, char::is_control) + "\n").collect())
+    }
+
+    /// Puts an empty line between the parts that have content.
+    pub fn paragraphs(parts: impl IntoIterator<Item = Self>) -> Self {
+        let parts: Vec<String> = parts.into_iter().map(|part| part.0).filter(|part| !part.is_empty()).collect();
+        Self(parts.join("\n"))
+    }
+
+    pub fn as_ansi(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<Line> for Text {
+    fn from(line: Line) -> Self {
+        Self::from_iter([line])
+    }
+}
+
+impl FromIterator<Line> for Text {
+    fn from_iter<I: IntoIterator<Item = Line>>(lines: I) -> Self {
+        Self(lines.into_iter().map(|line| line.ansi.trim_end_matches(' ').to_owned() + "\n").collect())
+    }
+}
+
+/// Writes such characters as `\u001b`, which JSON reads back as the character.
+fn escape(text: &str, is_unsafe: fn(char) -> bool) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for char in text.chars() {
+        if is_unsafe(char) {
+            let _ = write!(escaped, "\\u{:04x}", u32::from(char));
+        } else {
+            escaped.push(char);
+        }
+    }
+    escaped
+}
+
+/// Unicode's marks that break a line or change its direction.
+fn reorders(char: char) -> bool {
+    matches!(char, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_control_character_survives() {
+        let controls: String = ('\0'..='\u{9f}').filter(|char| char.is_control()).collect();
+        assert!(!Line::from(&controls).ansi.contains(char::is_control));
+        assert!(!Text::verbatim(&controls).0.replace('\n', "").contains(char::is_control));
+    }
+
+    #[test]
+    fn escapes_are_shown_and_other_text_is_kept() {
+        assert_eq!(Line::from("é\u{1b}[2J\n\u{202e}日").ansi, r"é\u001b[2J \u202e日");
+    }
+
+    #[test]
+    fn colour_takes_no_width() {
+        assert_eq!(Line::new(BAD, "✗ no").plain("!").width(), 5);
+    }
+}

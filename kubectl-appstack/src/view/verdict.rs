@@ -1,0 +1,43 @@
+//! The verdict on a stack, in a few words. A mark carries what colour does.
+
+use anstyle::Style;
+
+use super::text::{BAD, BUSY, GOOD, Line, STRONG, WARN};
+use crate::stack::{Health, Stack, Verdict};
+
+pub fn style(health: Health) -> Style {
+    match health {
+        Health::Ready => GOOD,
+        Health::Progressing => BUSY,
+        Health::Degraded | Health::Unseen | Health::Deleting => WARN,
+        Health::Stalled => BAD,
+    }
+}
+
+pub fn ready_count(stack: &Stack) -> String {
+    format!("{}/{}", stack.status.ready_replicas, stack.wanted_replicas())
+}
+
+/// `shop/api  ✓ RolloutComplete  3/3 ready`
+pub fn headline(stack: &Stack, verdict: &Verdict) -> Line {
+    let mark = match verdict.health {
+        Health::Ready => '✓',
+        Health::Progressing | Health::Deleting => '…',
+        Health::Degraded => '!',
+        Health::Stalled => '✗',
+        Health::Unseen => '?',
+    };
+    Line::new(STRONG, format!("{}/{}", stack.namespace(), stack.name()))
+        .plain("  ")
+        .styled(style(verdict.health).bold(), format!("{mark} {}", verdict.reason))
+        .plain(format!("  {} ready", ready_count(stack)))
+}
+
+/// One step of a wait.
+pub fn progress(stack: &Stack) -> Line {
+    let verdict = stack.verdict();
+    match verdict.health {
+        Health::Ready => headline(stack, &verdict),
+        _ => headline(stack, &verdict).plain("  ").plain(&verdict.message),
+    }
+}
