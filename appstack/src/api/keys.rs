@@ -1,0 +1,19 @@
+//! The names of the labels and annotations that AppStack reads or writes.
+
+/// Starts every key that belongs to AppStack.
+pub const PREFIX: &str = "apps.htunn.io/";
+
+/// Label on children and pods: the name of their stack.
+pub const STACK: &str = "apps.htunn.io/stack";
+/// Label on children, with the value [`MANAGED_BY_APPSTACK`].
+pub const MANAGED_BY: &str = "app.kubernetes.io/managed-by";
+pub const MANAGED_BY_APPSTACK: &str = "appstack";
+/// Label on pods: the name of their stack, under the key that dashboards look for.
+pub const APP_NAME: &str = "app.kubernetes.io/name";
+
+/// Annotation on a stack: the user who last changed its spec.
+pub const CHANGED_BY: &str = "apps.htunn.io/changed-by";
+/// Annotation on an object with no controller: the stack that may take it over.
+pub const ADOPT: &str = "apps.htunn.io/adopt";
+/// Annotation on a pod template, written by `kubectl rollout restart`.
+pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";

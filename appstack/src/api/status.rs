@@ -1,0 +1,157 @@
+//! What the operator reports.
+
+use std::fmt;
+
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use crate::{AppStack, Digest};
+
+/// Flux and Helm take a resource with no status for healthy. With a generation that cannot match, they wait.
+pub const NOT_OBSERVED: i64 = -1;
+
+/// What the operator last saw. It describes the present spec only if `observedGeneration` equals
+/// `metadata.generation`.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[schemars(extend("default" = {"observedGeneration": NOT_OBSERVED}))]
+pub struct AppStackStatus {
+    /// The generation that this status describes, or -1 until the operator has seen the stack.
+    #[schemars(extend("default" = NOT_OBSERVED))]
+    pub observed_generation: Option<i64>,
+
+    /// The number of pods, old and new.
+    #[serde(default)]
+    pub replicas: i32,
+
+    /// The number of pods that are ready.
+    #[serde(default)]
+    pub ready_replicas: i32,
+
+    /// The number of pods that run the newest template.
+    #[serde(default)]
+    pub updated_replicas: i32,
+
+    /// The label selector of the stack's pods, as `kubectl get pods -l` takes it.
+    pub selector: Option<String>,
+
+    /// The host and port at which other pods reach the stack.
+    pub endpoint: Option<String>,
+
+    /// Ready, Available, Progressing, Degraded and, only while it is true, Stalled.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
+    pub conditions: Vec<Condition>,
+
+    /// The objects that the operator keeps for this stack.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub children: Vec<ChildRecord>,
+}
+
+/// The operator's last write to a child. While both digests hold, the child needs no other.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ChildRecord {
+    /// The child's kind.
+    pub kind: String,
+    /// The child's name.
+    pub name: String,
+    /// A digest of what the operator asked for.
+    #[schemars(with = "String")]
+    pub rendered: Digest,
+    /// A digest of what the API server made of it.
+    #[schemars(with = "String")]
+    pub stored: Digest,
+}
+
+/// Declares an enum whose variants are spelled in the API as they are in Rust.
+macro_rules! api_names {
+    ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)+ }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum $name { $($(#[$variant_meta])* $variant,)+ }
+
+        impl $name {
+            pub const ALL: &[Self] = &[$(Self::$variant,)+];
+
+            pub const fn as_str(self) -> &'static str {
+                match self { $(Self::$variant => stringify!($variant),)+ }
+            }
+
+            /// `None` for a name from another version.
+            pub fn parse(name: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|known| known.as_str() == name)
+            }
+        }
+
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+    };
+}
+
+api_names! {
+    ConditionType {
+        /// The present spec is fully rolled out and available. Its reason is the verdict on the stack.
+        Ready,
+        /// Enough pods serve, of whichever revision.
+        Available,
+        /// A release is under way, or waits for something that the message names.
+        Progressing,
+        /// Something is wrong, though the stack may still serve.
+        Degraded,
+        /// The stack will not become Ready without a change. Absent otherwise.
+        Stalled,
+    }
+}
+
+api_names! {
+    /// Why a condition has its status.
+    Reason {
+        RolloutComplete,
+        RollingOut,
+        RolloutFailed,
+        /// The release finished earlier, and some of its pods have stopped serving since.
+        PodsUnavailable,
+        InvalidSpec,
+        /// A child's name is taken by an object that the stack does not own.
+        NameConflict,
+        /// The API server refused to store a child.
+        ChildRefused,
+        Suspended,
+        MinimumReplicasAvailable,
+        MinimumReplicasUnavailable,
+        /// Pods cannot be created, because of a quota for example.
+        PodsRefused,
+        /// The autoscaler cannot read its metrics.
+        MetricsUnavailable,
+        Healthy,
+    }
+}
+
+impl AppStackStatus {
+    pub fn condition(&self, type_: ConditionType) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| condition.type_ == type_.as_str())
+    }
+}
+
+impl AppStack {
+    /// The condition as last reported, perhaps for an earlier spec.
+    pub fn condition(&self, type_: ConditionType) -> Option<&Condition> {
+        self.status.as_ref()?.condition(type_)
+    }
+
+    /// The condition, if it describes the present spec.
+    pub fn current_condition(&self, type_: ConditionType) -> Option<&Condition> {
+        self.condition(type_).filter(|condition| condition.observed_generation == self.metadata.generation)
+    }
+
+    /// Whether the condition is true of the present spec.
+    pub fn is(&self, type_: ConditionType) -> bool {
+        self.current_condition(type_).is_some_and(|condition| condition.status == "True")
+    }
+}

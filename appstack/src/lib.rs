@@ -1,0 +1,24 @@
+//! The AppStack resource: its types, defaults, rules and rendering.
+//!
+//! Everything here is pure. The webhook, the operator and the plugin all call it, so they cannot disagree.
+
+mod api;
+pub mod defaults;
+mod digest;
+mod finding;
+pub mod image;
+pub mod json;
+mod names;
+mod path;
+pub mod quantity;
+pub mod render;
+pub mod schema;
+mod validate;
+
+pub use api::{autoscaling::Autoscaling, keys, spec::*, status, status::AppStackStatus};
+pub use digest::Digest;
+pub use finding::{Finding, FindingKind, Findings};
+pub use validate::{decode, validate};
+
+#[cfg(test)]
+mod fixtures;

@@ -1,0 +1,148 @@
+//! Walks a raw spec beside its schema. Serde cannot say where a mistake is inside an embedded type; this can.
+
+use std::{collections::BTreeMap, sync::LazyLock};
+
+use serde_json::Value;
+
+use super::structural;
+use crate::{
+    Finding, Findings,
+    path::{Path, SPEC},
+};
+
+static SPEC_SHAPE: LazyLock<Shape> = LazyLock::new(|| Shape::of(&structural::spec()));
+
+enum Shape {
+    Struct { fields: BTreeMap<String, Shape>, required: Vec<String> },
+    Map(Box<Shape>),
+    List(Box<Shape>),
+    Integer { min: i64, max: i64 },
+    IntOrString,
+    Quantity,
+    Boolean,
+    String,
+}
+
+impl Shape {
+    fn of(schema: &Value) -> Self {
+        match schema["type"].as_str() {
+            Some("object") if schema["additionalProperties"].is_object() => {
+                Self::Map(Box::new(Self::of(&schema["additionalProperties"])))
+            }
+            Some("object") => {
+                let fields = schema["properties"].as_object().into_iter().flatten();
+                let required = schema["required"].as_array().into_iter().flatten();
+                Self::Struct {
+                    fields: fields.map(|(name, field)| (name.clone(), Self::of(field))).collect(),
+                    required: required.filter_map(Value::as_str).map(str::to_owned).collect(),
+                }
+            }
+            Some("array") => Self::List(Box::new(Self::of(&schema["items"]))),
+            Some("integer") => Self::Integer {
+                min: schema["minimum"].as_i64().unwrap_or(i64::MIN),
+                max: schema["maximum"].as_i64().unwrap_or(i64::MAX),
+            },
+            Some("boolean") => Self::Boolean,
+            Some(_) => Self::String,
+            None if schema["title"] == structural::QUANTITY_TITLE => Self::Quantity,
+            None => Self::IntOrString,
+        }
+    }
+
+    /// Visits `value` and everything under it that the schema knows. A null field is absent, as for the API server.
+    fn walk(&self, value: &Value, path: &Path, visit: &mut impl FnMut(&Self, &Value, &Path)) {
+        visit(self, value, path);
+        match (self, value) {
+            (Self::Struct { fields, .. }, Value::Object(object)) => {
+                for (name, value) in object.iter().filter(|(_, value)| !value.is_null()) {
+                    if let Some(field) = fields.get(name) {
+                        field.walk(value, &path.field(name), visit);
+                    }
+                }
+            }
+            (Self::Map(element), Value::Object(object)) => {
+                object.iter().for_each(|(key, value)| element.walk(value, &path.field(key), visit));
+            }
+            (Self::List(element), Value::Array(items)) => {
+                items.iter().enumerate().for_each(|(index, item)| element.walk(item, &path.index(index), visit));
+            }
+            _ => {}
+        }
+    }
+
+    /// What `value` should have been, if it does not have this shape.
+    fn mismatch(&self, value: &Value) -> Option<String> {
+        let within = |min: i64, max: i64| value.as_i64().is_some_and(|number| (min..=max).contains(&number));
+        let (fits, expected) = match self {
+            Self::Integer { min, max } => {
+                return (!within(*min, *max)).then(|| format!("must be a whole number from {min} to {max}"));
+            }
+            Self::Struct { .. } | Self::Map(_) => (value.is_object(), "must be a mapping of names to values"),
+            Self::List(_) => (value.is_array(), "must be a list"),
+            Self::IntOrString => (
+                value.is_string() || within(i32::MIN.into(), i32::MAX.into()),
+                "must be a string, or a whole number up to 2147483647",
+            ),
+            Self::Quantity => (value.is_string() || value.is_number(), "must be a quantity, such as 250m or 512Mi"),
+            Self::Boolean => (value.is_boolean(), "must be true or false, without quotes"),
+            Self::String => (value.is_string(), "must be a string; put it in quotes"),
+        };
+        (!fits).then(|| expected.to_owned())
+    }
+}
+
+/// What the API server's schema would refuse in a raw spec: wrong types, and missing and unknown fields.
+pub fn check(spec: &Value) -> Vec<Finding> {
+    let mut findings = Findings::default();
+    SPEC_SHAPE.walk(spec, &SPEC, &mut |shape, value, path| {
+        if let Some(expected) = shape.mismatch(value) {
+            findings.invalid(path, value, expected);
+        }
+        if let (Shape::Struct { fields, required }, Value::Object(object)) = (shape, value) {
+            for name in required.iter().filter(|name| value[name].is_null()) {
+                findings.required(path.field(name), "add this field");
+            }
+            for name in object.keys().filter(|name| !fields.contains_key(*name)) {
+                findings.forbidden(path.field(name), "no such field; check its spelling and indentation");
+            }
+        }
+    });
+    findings.errors
+}
+
+pub fn for_each_quantity(spec: &Value, mut visit: impl FnMut(&Value, &Path)) {
+    SPEC_SHAPE.walk(spec, &SPEC, &mut |shape, value, path| {
+        if matches!(shape, Shape::Quantity) {
+            visit(value, path);
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn mistakes_inside_embedded_types_have_their_paths() {
+        let spec = json!({
+            "name": "api",
+            "env": [{"name": "PORT", "value": 8080}, {"value": null}],
+            "readinessProbe": {"tcpSocket": {"port": 3_000_000_000_u32}},
+            "replicas": -1,
+        });
+        let findings: Vec<_> = check(&spec).iter().map(ToString::to_string).collect();
+        assert_eq!(
+            findings,
+            [
+                "spec.image: Required value: add this field",
+                "spec.name: Forbidden: no such field; check its spelling and indentation",
+                "spec.env[0].value: Invalid value: 8080: must be a string; put it in quotes",
+                "spec.env[1].name: Required value: add this field",
+                "spec.readinessProbe.tcpSocket.port: Invalid value: 3000000000: must be a string, or a whole number up to 2147483647",
+                "spec.replicas: Invalid value: -1: must be a whole number from 0 to 2147483647",
+            ]
+        );
+    }
+}

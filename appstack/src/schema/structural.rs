@@ -1,0 +1,95 @@
+//! Turns the schema that `schemars` derives into the structural one that a CRD needs.
+
+use schemars::{JsonSchema, generate::SchemaSettings};
+use serde_json::{Map, Value, json};
+
+use crate::{AppStackSpec, AppStackStatus};
+
+/// The `title` of every quantity, which nothing else tells apart from a port's number or name.
+pub const QUANTITY_TITLE: &str = "Quantity";
+
+/// Lists that server-side apply merges item by item. `env` is not among them: its order gives `$(NAME)` its meaning.
+const LIST_KEYS: [(&str, &str); 2] = [("VolumeMount", "mountPath"), ("VolumeDevice", "devicePath")];
+
+/// How many of Kubernetes' types, one inside the other, keep their descriptions. All of them would make the CRD too
+/// large for `kubectl apply`.
+const DESCRIBED_DEPTH: usize = 2;
+
+pub fn spec() -> Value {
+    let mut spec = derive::<AppStackSpec>();
+    // An embedded container asks for a name and not for an image. A stack is the other way round.
+    if let Some(properties) = spec["properties"].as_object_mut() {
+        properties.remove("name");
+    }
+    spec["required"] = json!(["image"]);
+    spec["properties"]["image"]["description"] = json!("The image to run, such as `registry.example/team/app:1.4.2`.");
+    spec
+}
+
+pub fn status() -> Value {
+    derive::<AppStackStatus>()
+}
+
+fn derive<T: JsonSchema>() -> Value {
+    let mut generator = SchemaSettings::draft2020_12().into_generator();
+    let root = T::json_schema(&mut generator).to_value();
+    inline(&root, generator.definitions(), 0)
+}
+
+/// `depth` counts the Kubernetes types that enclose `node`.
+fn inline(node: &Value, definitions: &Map<String, Value>, depth: usize) -> Value {
+    let (mut schema, type_name) = resolve(node, definitions);
+    let inner_depth = depth + usize::from(type_name.starts_with("io.k8s."));
+
+    if let Some(Value::Object(properties)) = schema.get_mut("properties") {
+        properties.values_mut().for_each(|property| *property = inline(property, definitions, inner_depth));
+    }
+    if let Some(items) = schema.get("items") {
+        let (_, item_type) = resolve(items, definitions);
+        if let Some((_, key)) = LIST_KEYS.iter().find(|(name, _)| item_type.rsplit('.').next() == Some(name)) {
+            schema.insert("x-kubernetes-list-type".into(), json!("map"));
+            schema.insert("x-kubernetes-list-map-keys".into(), json!([key]));
+        }
+    }
+    for keyword in ["items", "additionalProperties"] {
+        if let Some(element) = schema.get_mut(keyword) {
+            *element = inline(element, definitions, inner_depth);
+            element.as_object_mut().map(|element| element.remove("description"));
+        }
+    }
+
+    if type_name.ends_with(".Quantity") {
+        schema.insert("title".into(), json!(QUANTITY_TITLE));
+    }
+    // The API server would store a larger number, which no client could then read.
+    if schema.get("format").is_some_and(|format| format == "int32") {
+        schema.entry("minimum").or_insert(json!(i32::MIN));
+        schema.entry("maximum").or_insert(json!(i32::MAX));
+    }
+    if let Some(Value::String(text)) = schema.remove("description")
+        && depth <= DESCRIBED_DEPTH
+    {
+        schema.insert("description".into(), json!(shorten(&text, depth)));
+    }
+    Value::Object(schema)
+}
+
+/// The keywords of `node`, over those of the type that it refers to, and that type's name. Nothing stays nullable.
+fn resolve<'a>(node: &'a Value, definitions: &Map<String, Value>) -> (Map<String, Value>, &'a str) {
+    let reference = node["$ref"].as_str().or(node["anyOf"][0]["$ref"].as_str());
+    let type_name = reference.and_then(|reference| reference.rsplit('/').next()).unwrap_or_default();
+    let mut schema = definitions.get(type_name).and_then(Value::as_object).cloned().unwrap_or_default();
+    schema.extend(node.as_object().cloned().unwrap_or_default());
+    schema.retain(|keyword, _| !matches!(keyword.as_str(), "$ref" | "anyOf"));
+    if let Some(type_) = schema.get_mut("type").filter(|type_| type_.is_array()) {
+        *type_ = type_[0].take();
+    }
+    (schema, type_name)
+}
+
+/// The first paragraph on one line, without its links. Inside Kubernetes' types, the first sentence.
+fn shorten(description: &str, depth: usize) -> String {
+    let stops: &[&str] = if depth == 0 { &["\n\n", " More info:"] } else { &["\n\n", " More info:", ". "] };
+    let end = stops.iter().filter_map(|stop| Some(description.find(stop)? + usize::from(*stop == ". "))).min();
+    description[..end.unwrap_or(description.len())].replace('\n', " ")
+}

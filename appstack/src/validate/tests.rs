@@ -1,0 +1,100 @@
+use serde_json::json;
+
+use super::*;
+use crate::fixtures::{manifest, stack};
+
+fn lines(findings: &[Finding]) -> Vec<String> {
+    findings.iter().map(ToString::to_string).collect()
+}
+
+fn errors(spec: &Value) -> Vec<String> {
+    lines(&validate(&stack(spec)).errors)
+}
+
+fn warned_paths(spec: &Value) -> Vec<String> {
+    let findings = validate(&stack(spec));
+    assert_eq!(findings.errors, []);
+    findings.warnings.into_iter().map(|warning| warning.path).collect()
+}
+
+#[test]
+fn an_image_alone_is_a_valid_stack() {
+    assert_eq!(validate(&stack(&json!({}))), Findings::default());
+}
+
+#[test]
+fn every_mistake_is_reported_at_once_with_its_path_and_fix() {
+    let spec = json!({
+        "image": "team/Api:1",
+        "port": 70000,
+        "env": [{"name": "A"}, {"name": "B=1"}, {"name": "A", "value": "x", "valueFrom": {}}],
+        "resources": {"requests": {"cpu": "banana", "memory": "2Gi"}, "limits": {"memory": "1024Mi", "a.io/b": -1}},
+        "autoscaling": {"enabled": true, "minReplicas": 5, "maxReplicas": 3, "cpuTargetPercent": 0},
+    });
+    assert_eq!(
+        errors(&spec),
+        [
+            r#"spec.image: Invalid value: "team/Api:1": the repository must be lower case"#,
+            r#"spec.env[1].name: Invalid value: "B=1": must not contain '='; put what follows it in value"#,
+            r#"spec.env[2].name: Duplicate value: "A": already set by spec.env[0]; keep one of the two"#,
+            "spec.env[2].valueFrom: Forbidden: set either value or valueFrom, not both",
+            r#"spec.resources.requests.memory: Invalid value: "2Gi": must not exceed its limit (1024Mi); lower the request or raise the limit"#,
+            "spec.port: Invalid value: 70000: must be between 1 and 65535",
+            "spec.autoscaling.cpuTargetPercent: Invalid value: 0: must be 1 or more",
+            "spec.autoscaling.minReplicas: Invalid value: 5: must not exceed maxReplicas (3)",
+            r#"spec.resources.limits[a.io/b]: Invalid value: "-1": must not be negative"#,
+            r#"spec.resources.requests.cpu: Invalid value: "banana": must be a number with an optional unit, such as 250m, 0.5 or 512Mi"#,
+        ]
+    );
+}
+
+#[test]
+fn enabled_autoscaling_needs_a_maximum() {
+    assert!(
+        errors(&json!({"autoscaling": {"enabled": true}}))[0].starts_with("spec.autoscaling.maxReplicas: Required")
+    );
+    assert_eq!(errors(&json!({"autoscaling": {"enabled": false}})), [""; 0]);
+}
+
+#[test]
+fn a_name_must_suit_the_children_that_the_stack_has() {
+    let is_valid = |name: &str, spec: &Value| {
+        let mut stack = stack(spec);
+        stack.metadata.name = Some(name.to_owned());
+        validate(&stack).errors.is_empty()
+    };
+    let (web, worker) = (json!({"port": 80}), json!({}));
+    assert!(is_valid(&"a".repeat(63), &web) && is_valid("2048", &worker));
+    assert!(!is_valid(&"a".repeat(64), &worker) && !is_valid("a.b", &worker) && !is_valid("2048", &web));
+}
+
+#[test]
+fn what_is_legal_but_unwise_is_a_warning() {
+    assert_eq!(warned_paths(&json!({"image": "api"})), ["spec.image"]);
+    assert_eq!(warned_paths(&json!({"env": [{"name": "MY VAR"}, {"name": "my.var"}]})), ["spec.env[0].name"]);
+    assert_eq!(warned_paths(&json!({"resources": {"limits": {"memory": "512m"}}})), ["spec.resources.limits.memory"]);
+    assert_eq!(warned_paths(&json!({"autoscaling": {"maxReplicas": 2}})), ["spec.autoscaling.enabled"]);
+
+    let autoscaling = json!({"enabled": true, "maxReplicas": 2});
+    assert_eq!(warned_paths(&json!({"autoscaling": autoscaling})), ["spec.resources.requests.cpu"]);
+    assert_eq!(warned_paths(&json!({"autoscaling": autoscaling, "resources": {"limits": {"cpu": 1}}})), [""; 0]);
+}
+
+#[test]
+fn an_undecodable_stack_names_the_field() {
+    let findings = decode(&manifest(&json!({"livenessProbe": {"httpGet": {"port": 3_000_000_000_u32}}}))).unwrap_err();
+    assert_eq!(findings.iter().map(|finding| &finding.path).collect::<Vec<_>>(), ["spec.livenessProbe.httpGet.port"]);
+}
+
+#[test]
+fn the_answer_to_a_huge_mistake_is_small() {
+    let errors = errors(&json!({"env": vec![json!({"name": "=".repeat(1000)}); 1000]}));
+    assert!(errors.concat().len() < 64 * 1024);
+    assert!(errors.last().unwrap().contains("stopping here"));
+}
+
+#[test]
+fn a_spec_is_written_as_it_was_read() {
+    let spec = json!({"image": "api:1", "port": 80, "env": [{"name": "B"}, {"name": "A"}]});
+    assert_eq!(json::to_value(&stack(&spec).spec), spec);
+}

@@ -1,0 +1,233 @@
+//! The projections of one kind of object, indexed by the stack that they concern.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+    time::Instant,
+};
+
+use kube::{ResourceExt, api::DynamicObject, runtime::watcher::Event};
+use parking_lot::Mutex;
+
+use super::Signal;
+use crate::key::Key;
+
+/// Stands in for a stack's name on objects that concern every stack of their namespace.
+const SHARED: &str = "";
+
+/// What is kept of an object. A change that leaves it equal wakes nobody.
+pub trait Projection: Clone + PartialEq + Send + 'static {
+    type Context: Send + Sync;
+
+    fn project(object: DynamicObject, context: &Self::Context) -> Self;
+
+    /// The one stack that the object concerns. `None` means all of its namespace.
+    fn stack_of(object: &DynamicObject) -> Option<&str>;
+}
+
+pub struct Store<P: Projection> {
+    context: P::Context,
+    state: Mutex<State<P>>,
+}
+
+struct State<P> {
+    entries: HashMap<Key, Entry<P>>,
+    by_stack: BTreeSet<(Key, Arc<str>)>,
+    /// The resource version that the watch has reached.
+    reached: u64,
+    /// When the last list ended. `None` during a list.
+    watching_since: Option<Instant>,
+}
+
+struct Entry<P> {
+    value: P,
+    stack: Key,
+    version: u64,
+    /// False from the start of a list until the list names the object.
+    listed: bool,
+}
+
+impl<P: Projection> Store<P> {
+    pub fn new(context: P::Context) -> Self {
+        let state = State { entries: HashMap::new(), by_stack: BTreeSet::new(), reached: 0, watching_since: None };
+        Self { context, state: Mutex::new(state) }
+    }
+
+    pub fn get(&self, key: &Key) -> Option<P> {
+        self.state.lock().entries.get(key).map(|entry| entry.value.clone())
+    }
+
+    pub fn of_stack(&self, stack: &Key) -> Vec<P> {
+        let state = self.state.lock();
+        let names = state.by_stack.range((stack.clone(), Arc::default())..).take_while(|(key, _)| key == stack);
+        names
+            .map(|(_, name)| Key { namespace: Arc::clone(&stack.namespace), name: Arc::clone(name) })
+            .filter_map(|key| Some(state.entries.get(&key)?.value.clone()))
+            .collect()
+    }
+
+    /// The objects that concern every stack in the namespace of `stack`.
+    pub fn shared_in(&self, stack: &Key) -> Vec<P> {
+        self.of_stack(&stack.sibling(SHARED))
+    }
+
+    pub fn keys_in(&self, namespace: &str) -> Vec<Key> {
+        self.state.lock().entries.keys().filter(|key| &*key.namespace == namespace).cloned().collect()
+    }
+
+    /// Takes in one event of the watch, and says whom it concerns.
+    pub fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal> {
+        let mut state = self.state.lock();
+        let stacks = match event {
+            Event::Init => {
+                (state.reached, state.watching_since) = (0, None);
+                state.entries.values_mut().for_each(|entry| entry.listed = false);
+                Vec::new()
+            }
+            Event::InitApply(object) => state.insert(key_of(&object), object, &self.context),
+            Event::InitDone => {
+                state.watching_since = Some(Instant::now());
+                let gone: Vec<_> =
+                    state.entries.iter().filter(|(_, entry)| !entry.listed).map(|(key, _)| key.clone()).collect();
+                gone.iter().filter_map(|key| state.remove(key)).map(|entry| entry.stack).collect()
+            }
+            Event::Apply(object) => {
+                state.advance(object, |state, key, object| state.insert(key, object, &self.context))
+            }
+            Event::Delete(object) => {
+                state.advance(object, |state, key, _| state.remove(&key).map(|entry| entry.stack).into_iter().collect())
+            }
+        };
+        let signal =
+            |stack: Key| if &*stack.name == SHARED { Signal::Namespace(stack.namespace) } else { Signal::Stack(stack) };
+        stacks.into_iter().map(signal).collect()
+    }
+
+    /// Takes in the answer to a write of ours ahead of the watch, so that the next pass does not repeat the write.
+    ///
+    /// An answer that the watch has passed, or that overlaps a list, is dropped: the object may be gone by now.
+    pub fn record(&self, answer: DynamicObject, sent: Instant) {
+        let mut state = self.state.lock();
+        if state.watching_since.is_some_and(|since| since <= sent) && version_of(&answer) > state.reached {
+            state.insert(key_of(&answer), answer, &self.context);
+        }
+    }
+}
+
+impl<P: Projection> State<P> {
+    /// Follows the watch by one event, which changes nothing if [`Store::record`] is ahead of it.
+    fn advance(
+        &mut self,
+        object: DynamicObject,
+        change: impl FnOnce(&mut Self, Key, DynamicObject) -> Vec<Key>,
+    ) -> Vec<Key> {
+        let key = key_of(&object);
+        self.reached = version_of(&object);
+        match self.entries.get(&key) {
+            // Somebody else's change came in with our answer, and no pass has looked at it yet.
+            Some(entry) if entry.version > self.reached => vec![entry.stack.clone()],
+            _ => change(self, key, object),
+        }
+    }
+
+    /// Returns the stacks that see a difference.
+    fn insert(&mut self, key: Key, object: DynamicObject, context: &P::Context) -> Vec<Key> {
+        let stack = key.sibling(P::stack_of(&object).unwrap_or(SHARED));
+        let entry = Entry { stack, version: version_of(&object), listed: true, value: P::project(object, context) };
+        let concerned = match self.remove(&key) {
+            Some(old) if old.stack != entry.stack => vec![old.stack, entry.stack.clone()],
+            Some(old) if old.value == entry.value => Vec::new(),
+            _ => vec![entry.stack.clone()],
+        };
+        self.by_stack.insert((entry.stack.clone(), Arc::clone(&key.name)));
+        self.entries.insert(key, entry);
+        concerned
+    }
+
+    fn remove(&mut self, key: &Key) -> Option<Entry<P>> {
+        let entry = self.entries.remove(key)?;
+        self.by_stack.remove(&(entry.stack.clone(), Arc::clone(&key.name)));
+        Some(entry)
+    }
+}
+
+fn key_of(object: &DynamicObject) -> Key {
+    Key::new(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any())
+}
+
+/// Resource versions of one kind are increasing integers.
+fn version_of(object: &DynamicObject) -> u64 {
+    object.metadata.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(0)
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    impl Projection for Value {
+        type Context = ();
+
+        fn project(mut object: DynamicObject, (): &()) -> Self {
+            object.data["value"].take()
+        }
+
+        fn stack_of(object: &DynamicObject) -> Option<&str> {
+            object.data["stack"].as_str()
+        }
+    }
+
+    fn object(version: u64, stack: &str, value: &str) -> DynamicObject {
+        let metadata = json!({"namespace": "shop", "name": "child", "resourceVersion": version.to_string()});
+        serde_json::from_value(json!({"metadata": metadata, "stack": stack, "value": value})).unwrap()
+    }
+
+    fn key(stack: &str) -> Key {
+        Key::new("shop", stack)
+    }
+
+    fn synced() -> Store<Value> {
+        let store = Store::new(());
+        store.apply(Event::InitDone);
+        store
+    }
+
+    #[test]
+    fn only_a_change_to_the_projection_wakes_the_stack() {
+        let store = synced();
+        assert_eq!(store.apply(Event::Apply(object(1, "api", "a"))), [Signal::Stack(key("api"))]);
+        assert_eq!(store.apply(Event::Apply(object(2, "api", "a"))), []);
+        assert_eq!(store.apply(Event::Apply(object(3, "web", "a"))), [key("api"), key("web")].map(Signal::Stack));
+        assert_eq!((store.of_stack(&key("api")), store.of_stack(&key("web"))), (vec![], vec![json!("a")]));
+    }
+
+    #[test]
+    fn a_late_event_does_not_undo_our_write_but_does_wake_the_stack() {
+        let store = synced();
+        store.record(object(5, "api", "ours"), Instant::now());
+        assert_eq!(store.apply(Event::Delete(object(4, "api", "theirs"))), [Signal::Stack(key("api"))]);
+        assert_eq!(store.of_stack(&key("api")), ["ours"]);
+        assert_eq!(store.apply(Event::Apply(object(5, "api", "ours"))), []);
+    }
+
+    #[test]
+    fn a_late_answer_does_not_bring_back_a_deleted_object() {
+        let (store, sent) = (synced(), Instant::now());
+        store.apply(Event::Delete(object(6, "api", "ours")));
+        store.record(object(5, "api", "ours"), sent);
+        store.apply(Event::Init);
+        store.record(object(7, "api", "ours"), sent);
+        assert_eq!(store.get(&key("child")), None);
+    }
+
+    #[test]
+    fn a_list_reveals_a_deletion_that_the_watch_missed() {
+        let store = synced();
+        store.apply(Event::Apply(object(1, "api", "a")));
+        store.apply(Event::Init);
+        assert_eq!(store.of_stack(&key("api")), ["a"]);
+        assert_eq!(store.apply(Event::InitDone), [Signal::Stack(key("api"))]);
+        assert_eq!(store.get(&key("child")), None);
+    }
+}

@@ -1,0 +1,38 @@
+//! Whether a stack may write an object that has its child's name.
+
+use appstack::{AppStack, keys};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use kube::{Resource, api::ObjectMeta};
+
+use crate::outcome::Problem;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Claim {
+    Owned,
+    /// It has no controller, and is either marked for this stack or was its child before a restore from backup.
+    Offered,
+}
+
+pub fn claim(stack: &ObjectMeta, object: &ObjectMeta) -> Result<Claim, Problem> {
+    let label = |key| object.labels.as_ref().and_then(|labels| labels.get(key));
+    let name = stack.name.as_ref();
+    let is_marked = object.annotations.as_ref().and_then(|annotations| annotations.get(keys::ADOPT)) == name;
+    let was_ours =
+        label(keys::STACK) == name && label(keys::MANAGED_BY).is_some_and(|by| by == keys::MANAGED_BY_APPSTACK);
+
+    match controller_of(object) {
+        _ if object.deletion_timestamp.is_some() => Err(Problem::Leaving),
+        Some(owner) if Some(&owner.uid) == stack.uid.as_ref() => Ok(Claim::Owned),
+        // The child of a deleted stack of the same name, which the garbage collector is about to remove.
+        Some(owner) if owner.api_version == AppStack::api_version(&()) && Some(&owner.name) == name => {
+            Err(Problem::Leaving)
+        }
+        Some(owner) => Err(Problem::Taken { controller: Some(format!("{} {:?}", owner.kind, owner.name)) }),
+        None if is_marked || was_ours => Ok(Claim::Offered),
+        None => Err(Problem::Taken { controller: None }),
+    }
+}
+
+pub fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
+    object.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+}

@@ -1,0 +1,136 @@
+//! What the cache keeps of a child.
+
+use std::sync::Arc;
+
+use appstack::{
+    Digest, keys,
+    render::{Child, ChildKind},
+};
+use kube::{ResourceExt, api::DynamicObject};
+use serde_json::Value;
+
+use super::{claim::controller_of, content::Content};
+use crate::cache::Projection;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LiveChild {
+    pub kind: ChildKind,
+    pub name: Arc<str>,
+    pub controller_uid: Option<Arc<str>>,
+    pub deleting: bool,
+    /// Of everything that is ours to keep true, but for the replica count.
+    content: Digest,
+    state: State,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum State {
+    Deployment(Rollout),
+    Autoscaler(Scaling),
+    Other,
+}
+
+/// How far a Deployment has got.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Rollout {
+    /// Whether the counts below describe the Deployment's present spec.
+    pub is_observed: bool,
+    pub desired: i32,
+    pub total: i32,
+    pub updated: i32,
+    pub ready: i32,
+    pub available: i32,
+    pub is_past_deadline: bool,
+    /// Why pods cannot be created.
+    pub refusal: Option<Arc<str>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Scaling {
+    pub desired: i32,
+    /// Why metrics cannot be read.
+    pub blindness: Option<Arc<str>>,
+}
+
+impl Projection for LiveChild {
+    type Context = ChildKind;
+
+    fn project(mut object: DynamicObject, &kind: &ChildKind) -> Self {
+        let state = match kind {
+            ChildKind::Deployment => State::Deployment(Rollout::of(&object)),
+            ChildKind::Autoscaler => State::Autoscaler(Scaling::of(&object.data["status"])),
+            ChildKind::Service => State::Other,
+        };
+        object.data["spec"].as_object_mut().map(|spec| spec.remove("replicas"));
+        Self {
+            kind,
+            name: object.name_any().into(),
+            controller_uid: controller_of(&object.metadata).map(|owner| owner.uid.as_str().into()),
+            deleting: object.metadata.deletion_timestamp.is_some(),
+            content: Digest::of(&Content::take(&mut object).ours),
+            state,
+        }
+    }
+
+    fn stack_of(object: &DynamicObject) -> Option<&str> {
+        object.labels().get(keys::STACK).map(String::as_str)
+    }
+}
+
+impl LiveChild {
+    pub fn rollout(&self) -> Option<&Rollout> {
+        if let State::Deployment(rollout) = &self.state { Some(rollout) } else { None }
+    }
+
+    pub fn scaling(&self) -> Option<&Scaling> {
+        if let State::Autoscaler(scaling) = &self.state { Some(scaling) } else { None }
+    }
+
+    /// Changes with every edit that `wanted` forbids. An autoscaler may choose any count but 0, which switches it off.
+    pub fn digest_against(&self, wanted: &Child) -> Digest {
+        let is_autoscaled = wanted.object["spec"]["replicas"].is_null();
+        let replicas =
+            self.rollout().map(|rollout| if is_autoscaled { rollout.desired.min(1) } else { rollout.desired });
+        Digest::of(&(self.content, replicas))
+    }
+}
+
+impl Rollout {
+    fn of(deployment: &DynamicObject) -> Self {
+        let status = &deployment.data["status"];
+        Self {
+            is_observed: status["observedGeneration"].as_i64() >= deployment.metadata.generation,
+            desired: count(&deployment.data["spec"]["replicas"]),
+            total: count(&status["replicas"]),
+            updated: count(&status["updatedReplicas"]),
+            ready: count(&status["readyReplicas"]),
+            available: count(&status["availableReplicas"]),
+            is_past_deadline: condition(status, "Progressing")["reason"] == "ProgressDeadlineExceeded",
+            refusal: condition(status, "ReplicaFailure")["message"].as_str().map(Arc::from),
+        }
+    }
+}
+
+impl Scaling {
+    fn of(status: &Value) -> Self {
+        let active = condition(status, "ScalingActive");
+        let is_blind = active["status"] == "False" && active["reason"] != "ScalingDisabled";
+        Self {
+            desired: count(&status["desiredReplicas"]).max(count(&status["currentReplicas"])),
+            blindness: active["message"].as_str().filter(|_| is_blind).map(Arc::from),
+        }
+    }
+}
+
+fn count(value: &Value) -> i32 {
+    value.as_i64().and_then(|count| count.try_into().ok()).unwrap_or(0)
+}
+
+fn condition<'a>(status: &'a Value, type_: &str) -> &'a Value {
+    status["conditions"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .find(|condition| condition["type"] == type_)
+        .unwrap_or(&Value::Null)
+}

@@ -1,0 +1,60 @@
+//! The bodies of the requests that create and replace a child.
+//!
+//! A replace, unlike an apply, removes what was added by hand and switches cleanly between fields that exclude each
+//! other. So what must survive it is carried over here. The API server itself keeps a Service's addresses and node ports.
+
+use kube::api::DynamicObject;
+use serde_json::{Value, json};
+
+use super::{
+    Claim,
+    content::{Content, is_by_hand},
+};
+use crate::plan::Wanted;
+
+/// Takes the place of kubectl as the manager of what an object had before it became a child.
+const EARLIER_MANAGER: &str = "before-appstack";
+
+pub fn creation(wanted: &Wanted) -> Value {
+    let mut object = wanted.child.object.clone();
+    if let Some(replicas) = wanted.autoscaled_start {
+        object["spec"]["replicas"] = json!(replicas);
+    }
+    object
+}
+
+pub fn replacement(wanted: &Wanted, mut live: DynamicObject, claim: Claim) -> Value {
+    let mut object = creation(wanted);
+    let metadata = &mut object["metadata"];
+    metadata["resourceVersion"] = json!(live.metadata.resource_version);
+    metadata["finalizers"] = json!(live.metadata.finalizers);
+    if let Some(owners) = metadata["ownerReferences"].as_array_mut() {
+        let stack_uid = owners[0]["uid"].clone();
+        owners.extend(
+            live.metadata
+                .owner_references
+                .iter()
+                .flatten()
+                .filter(|owner| stack_uid != owner.uid)
+                .map(|owner| json!(owner)),
+        );
+    }
+    // What a restore or an earlier apply put there is no hand edit. Removing it from the template would restart pods.
+    if claim == Claim::Offered {
+        for entry in live.metadata.managed_fields.iter_mut().flatten().filter(|entry| is_by_hand(entry)) {
+            entry.manager = Some(EARLIER_MANAGER.to_owned());
+        }
+        metadata["managedFields"] = json!(live.metadata.managed_fields);
+    }
+
+    let (spec, live_spec) = (&mut object["spec"], &live.data["spec"]);
+    if wanted.autoscaled_start.is_some() && live_spec["replicas"].as_i64() > Some(0) {
+        spec["replicas"] = live_spec["replicas"].clone();
+    }
+    // Load balancer controllers set this on creation, and it cannot change afterwards.
+    if spec["type"] == "LoadBalancer" && spec["loadBalancerClass"].is_null() {
+        spec["loadBalancerClass"] = live_spec["loadBalancerClass"].clone();
+    }
+    Content::take(&mut live).carry_foreign_into(&mut object);
+    object
+}

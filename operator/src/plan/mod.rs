@@ -1,0 +1,124 @@
+//! Decides what to write, from what was observed.
+
+#[cfg(test)]
+mod tests;
+
+use appstack::{
+    Digest, Finding,
+    render::{self, Child, ChildKind},
+    status::{ChildRecord, ConditionType, Reason},
+};
+
+use crate::{child::LiveChild, observed::Observed, outcome::Subject};
+
+#[derive(Debug)]
+pub struct Plan {
+    /// Why the spec cannot be acted on. Running children are then left as they are.
+    pub invalid: Vec<Finding>,
+    /// Whether the writes are only to be reported, not made.
+    pub is_suspended: bool,
+    /// The children that the spec calls for.
+    pub wanted: Vec<Subject>,
+    /// What it takes for the children to match the spec, in order.
+    pub writes: Vec<Write>,
+}
+
+#[derive(Debug)]
+pub enum Write {
+    Put(Wanted),
+    Delete(LiveChild),
+}
+
+impl Write {
+    pub fn subject(&self) -> Subject {
+        match self {
+            Self::Put(Wanted { child, .. }) => Subject { kind: child.kind, name: child.name.clone() },
+            Self::Delete(live) => Subject { kind: live.kind, name: live.name.to_string() },
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Wanted {
+    pub child: Child,
+    pub rendered: Digest,
+    pub cause: Cause,
+    /// For a Deployment that an autoscaler sizes: how many pods to run if it has none.
+    pub autoscaled_start: Option<i32>,
+}
+
+impl Wanted {
+    /// The server's answer, with its defaults and other webhooks' edits, is what the child should stay like.
+    pub fn record(&self, answer: &LiveChild) -> ChildRecord {
+        let Self { child, rendered, .. } = self;
+        ChildRecord {
+            kind: child.kind.to_string(),
+            name: child.name.clone(),
+            rendered: *rendered,
+            stored: answer.digest_against(child),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// Nothing suggests that an object of this name exists or ever did.
+    New,
+    /// The spec changed, or what was last written is not known.
+    Changed,
+    /// The spec is as it was, and the child is not.
+    Drifted,
+}
+
+pub fn plan(observed: &Observed) -> Plan {
+    let stack = &observed.stack;
+    let invalid =
+        if observed.unreadable.is_empty() { appstack::validate(stack).errors } else { observed.unreadable.clone() };
+    let mut plan = Plan { invalid, is_suspended: stack.spec.is_suspended(), wanted: Vec::new(), writes: Vec::new() };
+    if plan.invalid.is_empty() {
+        let children = render::children(stack, render::pod_template(stack, observed.namespace));
+        plan.wanted = children.iter().map(|child| Subject { kind: child.kind, name: child.name.clone() }).collect();
+        plan.writes = converge(observed, children);
+    }
+    plan
+}
+
+fn converge(observed: &Observed, children: Vec<Child>) -> Vec<Write> {
+    let is_wanted = |live: &LiveChild| children.iter().any(|child| child.kind == live.kind && child.name == *live.name);
+    // An autoscaler goes first, or it could undo the replica count that follows. The rest outlive their successors.
+    let (first, last): (Vec<_>, Vec<_>) =
+        observed.owned().filter(|live| !is_wanted(live)).cloned().partition(|live| live.kind == ChildKind::Autoscaler);
+    let puts = children.into_iter().filter_map(|child| unconverged(observed, child)).map(Write::Put);
+    first.into_iter().map(Write::Delete).chain(puts).chain(last.into_iter().map(Write::Delete)).collect()
+}
+
+/// A child is converged while neither our render nor the server's answer to it has changed. Comparing the render with
+/// the live object instead would mistake the server's defaults and other webhooks' edits for drift.
+fn unconverged(observed: &Observed, child: Child) -> Option<Wanted> {
+    let rendered = Digest::of(&child.object);
+    let live = observed.child(child.kind, &child.name);
+    let cause = match observed.record(child.kind, &child.name) {
+        Some(record) if record.rendered != rendered => Cause::Changed,
+        Some(record) if live.is_some_and(|live| live.digest_against(&child) == record.stored) => return None,
+        Some(_) => Cause::Drifted,
+        None if may_exist(observed, &child) => Cause::Changed,
+        None => Cause::New,
+    };
+    let autoscaled_start = autoscaled_start(observed).filter(|_| child.kind == ChildKind::Deployment);
+    Some(Wanted { child, rendered, cause, autoscaled_start })
+}
+
+fn may_exist(observed: &Observed, child: &Child) -> bool {
+    observed.children.iter().any(|live| live.kind == child.kind && *live.name == child.name)
+        || observed
+            .stack
+            .condition(ConditionType::Ready)
+            .is_some_and(|ready| ready.reason == Reason::NameConflict.as_str())
+}
+
+/// A deleted Deployment comes back at the size that the autoscaler last knew, since the load has not gone.
+fn autoscaled_start(observed: &Observed) -> Option<i32> {
+    let autoscaling = observed.stack.spec.active_autoscaling()?;
+    let last_known = observed.owned().find_map(LiveChild::scaling).map_or(0, |scaling| scaling.desired);
+    Some(last_known.min(autoscaling.max_replicas?).max(autoscaling.min_replicas()))
+}

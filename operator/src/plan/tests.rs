@@ -1,0 +1,73 @@
+use appstack::render::ChildKind::{Autoscaler, Deployment, Service};
+use serde_json::{Value, json};
+
+use super::*;
+use crate::fixtures::{World, new_stack};
+
+fn autoscaled() -> Value {
+    json!({"port": 80, "replicas": 3, "autoscaling": {"enabled": true, "minReplicas": 2, "maxReplicas": 9}})
+}
+
+/// Each write's kind, with its cause if it is not a deletion.
+fn writes(observed: &Observed) -> Vec<(ChildKind, Option<Cause>)> {
+    let cause = |write: &Write| if let Write::Put(wanted) = write { Some(wanted.cause) } else { None };
+    plan(observed).writes.iter().map(|write| (write.subject().kind, cause(write))).collect()
+}
+
+#[test]
+fn a_new_stack_creates_its_children_and_a_converged_one_writes_nothing() {
+    assert_eq!(
+        writes(&new_stack(&autoscaled())),
+        [Deployment, Service, Autoscaler].map(|kind| (kind, Some(Cause::New)))
+    );
+    assert_eq!(writes(&World::new(autoscaled()).observed), []);
+}
+
+#[test]
+fn only_the_child_that_an_edit_reaches_is_written() {
+    let mut world = World::new(autoscaled());
+    world.edit_spec(&json!({"replicas": 7, "autoscaling": {"maxReplicas": 20}}));
+    assert_eq!(writes(&world.observed), [(Autoscaler, Some(Cause::Changed))]);
+}
+
+#[test]
+fn an_unwanted_autoscaler_goes_before_the_deployment_changes_and_other_children_after() {
+    let mut world = World::new(autoscaled());
+    world.edit_spec(&json!({"port": null, "autoscaling": null}));
+    assert_eq!(writes(&world.observed), [(Autoscaler, None), (Deployment, Some(Cause::Changed)), (Service, None)]);
+}
+
+#[test]
+fn a_replica_count_is_drift_unless_the_autoscaler_could_have_chosen_it() {
+    for (spec, replicas, is_drift) in
+        [(json!({"replicas": 3}), 5, true), (autoscaled(), 5, false), (autoscaled(), 0, true)]
+    {
+        let mut world = World::new(spec);
+        world.edit_child(Deployment, &json!({"spec": {"replicas": replicas}}));
+        assert_eq!(writes(&world.observed), Vec::from_iter(is_drift.then_some((Deployment, Some(Cause::Drifted)))));
+    }
+}
+
+#[test]
+fn a_deployment_starts_at_the_minimum_or_at_the_size_that_the_autoscaler_knew() {
+    assert_eq!(autoscaled_start(&new_stack(&autoscaled())), Some(2));
+    let mut world = World::new(autoscaled());
+    world.edit_child(Autoscaler, &json!({"status": {"desiredReplicas": 6}}));
+    assert_eq!(autoscaled_start(&world.observed), Some(6));
+}
+
+#[test]
+fn a_labelled_object_of_another_owner_is_not_pruned() {
+    let mut world = World::new(json!({"port": 80}));
+    world.edit_child(Service, &json!({"metadata": {"ownerReferences": null}}));
+    world.edit_spec(&json!({"port": null}));
+    assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed))]);
+}
+
+#[test]
+fn an_invalid_spec_touches_nothing() {
+    let mut world = World::new(autoscaled());
+    world.edit_spec(&json!({"port": null, "image": "not an image"}));
+    assert_eq!(writes(&world.observed), []);
+    assert_eq!(plan(&world.observed).invalid[0].path, "spec.image");
+}

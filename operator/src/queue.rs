@@ -1,0 +1,133 @@
+//! Decides which stack is reconciled next. A stack waits at most once, and never runs twice at the same time.
+
+use std::{
+    collections::{BTreeSet, HashMap, VecDeque},
+    time::Duration,
+};
+
+use tokio::time::Instant;
+
+use crate::{backoff, key::Key};
+
+/// When a stack needs its next pass, if nothing changes before then.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    OnChange,
+    After(Duration),
+    Retry,
+}
+
+/// Holds nothing for a stack at rest.
+#[derive(Default)]
+pub struct Queue {
+    states: HashMap<Key, State>,
+    due: VecDeque<Key>,
+    timers: BTreeSet<(Instant, Key)>,
+    failures: HashMap<Key, u32>,
+}
+
+enum State {
+    Sleeping { until: Instant },
+    Due,
+    Running { woken: bool },
+}
+
+impl Queue {
+    pub fn wake(&mut self, key: Key) {
+        match self.states.get_mut(&key) {
+            Some(State::Due) => return,
+            Some(State::Running { woken }) => {
+                *woken = true;
+                return;
+            }
+            Some(State::Sleeping { until }) => {
+                self.timers.remove(&(*until, key.clone()));
+            }
+            None => {}
+        }
+        self.states.insert(key.clone(), State::Due);
+        self.due.push_back(key);
+    }
+
+    pub fn next_timer(&self) -> Option<Instant> {
+        self.timers.first().map(|(until, _)| *until)
+    }
+
+    pub fn wake_timers(&mut self, now: Instant) {
+        while let Some((_, key)) = self.timers.first().filter(|(until, _)| *until <= now) {
+            self.wake(key.clone());
+        }
+    }
+
+    pub fn start(&mut self) -> Option<Key> {
+        let key = self.due.pop_front()?;
+        self.states.insert(key.clone(), State::Running { woken: false });
+        Some(key)
+    }
+
+    pub fn finish(&mut self, key: Key, next: Next, now: Instant) {
+        let failures = self.failures.remove(&key).unwrap_or(0);
+        let delay = match next {
+            Next::OnChange => None,
+            Next::After(delay) => Some(delay),
+            Next::Retry => {
+                self.failures.insert(key.clone(), failures.saturating_add(1));
+                Some(backoff::delay(failures))
+            }
+        };
+        if let Some(State::Running { woken: true }) = self.states.remove(&key) {
+            self.wake(key);
+        } else if let Some(until) = delay.map(|delay| now + delay) {
+            self.states.insert(key.clone(), State::Sleeping { until });
+            self.timers.insert((until, key));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn api() -> Key {
+        Key::new("shop", "api")
+    }
+
+    fn pass(queue: &mut Queue, next: Next, now: Instant) {
+        queue.wake(api());
+        assert_eq!(queue.start(), Some(api()));
+        queue.finish(api(), next, now);
+    }
+
+    #[test]
+    fn changes_during_a_pass_cause_one_more_pass_after_it() {
+        let mut queue = Queue::default();
+        queue.wake(api());
+        queue.wake(api());
+        assert_eq!(queue.start(), Some(api()));
+        queue.wake(api());
+        queue.wake(api());
+        assert_eq!(queue.start(), None);
+        queue.finish(api(), Next::OnChange, Instant::now());
+        assert_eq!((queue.start(), queue.start()), (Some(api()), None));
+    }
+
+    #[test]
+    fn a_timer_fires_when_it_is_due_unless_a_change_came_first() {
+        let (mut queue, now, minute) = (Queue::default(), Instant::now(), Duration::from_secs(60));
+        pass(&mut queue, Next::After(minute), now);
+        pass(&mut queue, Next::After(2 * minute), now);
+        queue.wake_timers(now + minute);
+        assert_eq!(queue.start(), None);
+        queue.wake_timers(now + 2 * minute);
+        assert_eq!((queue.start(), queue.next_timer()), (Some(api()), None));
+    }
+
+    #[test]
+    fn retries_slow_down_to_a_limit_and_success_forgets_them() {
+        let (mut queue, now) = (Queue::default(), Instant::now());
+        (0..100).for_each(|_| pass(&mut queue, Next::Retry, now));
+        assert!((5..=12).contains(&(queue.next_timer().unwrap() - now).as_secs()));
+        pass(&mut queue, Next::OnChange, now);
+        assert!(queue.states.is_empty() && queue.failures.is_empty() && queue.timers.is_empty());
+    }
+}

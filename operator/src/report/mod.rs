@@ -1,0 +1,71 @@
+//! Decides what to say about a stack after a pass: its status and its events.
+
+mod conditions;
+mod notices;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use appstack::{AppStackStatus, render, status::ChildRecord};
+use k8s_openapi::jiff::Timestamp;
+use kube::core::Selector;
+
+pub use self::notices::Notice;
+use crate::{observed::Observed, outcome::Outcome, plan::Plan};
+
+/// The longest note that the events API takes, and more than anybody reads in a condition.
+const MAX_MESSAGE_BYTES: usize = 1024;
+
+pub struct Report {
+    /// `None` if the stored status is still true.
+    pub status: Option<AppStackStatus>,
+    pub notices: Vec<Notice>,
+}
+
+pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Report {
+    let stack = &observed.stack;
+    let previous = stack.status.clone().unwrap_or_default();
+    let verdict = verdict::verdict(observed, plan, outcome);
+    let rollout = observed.rollout().cloned().unwrap_or_default();
+
+    let mut status = AppStackStatus {
+        observed_generation: stack.metadata.generation,
+        replicas: rollout.total,
+        ready_replicas: rollout.ready,
+        updated_replicas: rollout.updated,
+        selector: previous.selector.clone(),
+        endpoint: previous.endpoint.clone(),
+        conditions: conditions::conditions(observed, &verdict, now),
+        children: records(observed, plan, outcome),
+    };
+    // These describe the children, so they follow the spec only once the children do.
+    if plan.invalid.is_empty() {
+        status.selector = Selector::try_from(render::selector(stack)).ok().map(|selector| selector.to_string());
+        if outcome.problems.is_empty() && (plan.writes.is_empty() || !plan.is_suspended) {
+            status.endpoint = render::endpoint(stack);
+        }
+    }
+    let notices = notices::notices(&previous, &status, outcome);
+    Report { status: (status != previous).then_some(status), notices }
+}
+
+/// The new records, and the old ones of children that are still wanted.
+fn records(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Vec<ChildRecord> {
+    let is_wanted = |record: &&ChildRecord| {
+        !plan.invalid.is_empty()
+            || plan.wanted.iter().any(|child| child.kind.as_str() == record.kind && child.name == record.name)
+    };
+    let mut records: Vec<_> =
+        outcome.records.iter().chain(observed.records().iter().filter(is_wanted)).cloned().collect();
+    records.sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
+    records.dedup_by(|a, b| (&a.kind, &a.name) == (&b.kind, &b.name));
+    records
+}
+
+fn truncated(mut message: String) -> String {
+    if message.len() > MAX_MESSAGE_BYTES {
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES - "...".len()));
+        message.push_str("...");
+    }
+    message
+}

@@ -1,0 +1,51 @@
+//! Events, which mark transitions and never repeat a state.
+
+use appstack::{AppStackStatus, status::ConditionType};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+
+use crate::outcome::{Change, Outcome};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Notice {
+    pub is_warning: bool,
+    pub reason: String,
+    pub note: String,
+}
+
+pub fn notices(before: &AppStackStatus, after: &AppStackStatus, outcome: &Outcome) -> Vec<Notice> {
+    let mut notices: Vec<_> = outcome
+        .changes
+        .iter()
+        .filter_map(|(subject, change)| {
+            let (is_warning, reason, what) = match change {
+                Change::Created | Change::Updated => return None,
+                Change::Deleted => (false, "Pruned", "is no longer in the spec; deleted it"),
+                Change::Recreated => (true, "Repaired", "was deleted; created it again"),
+                Change::Reverted => (true, "Repaired", "was edited; put it back as the spec has it"),
+                Change::TakenOver => (false, "Adopted", "had no owner; it is now this stack's"),
+            };
+            Some(Notice { is_warning, reason: reason.to_owned(), note: format!("{subject} {what}") })
+        })
+        .collect();
+
+    let (Some(ready), Some(degraded)) =
+        (after.condition(ConditionType::Ready), after.condition(ConditionType::Degraded))
+    else {
+        return notices;
+    };
+    let is_new = |now: &Condition, type_| before.condition(type_).is_none_or(|earlier| earlier.reason != now.reason);
+    let notice = |condition: &Condition, is_warning| Notice {
+        is_warning,
+        reason: condition.reason.clone(),
+        note: condition.message.clone(),
+    };
+    let is_trouble = degraded.reason == ready.reason || after.condition(ConditionType::Stalled).is_some();
+    // A second bad spec in a row is news too.
+    if is_new(ready, ConditionType::Ready) || (is_trouble && before.observed_generation != after.observed_generation) {
+        notices.push(notice(ready, is_trouble));
+    }
+    if degraded.status == "True" && degraded.reason != ready.reason && is_new(degraded, ConditionType::Degraded) {
+        notices.push(notice(degraded, true));
+    }
+    notices
+}

@@ -1,0 +1,113 @@
+//! Single calls to the API server, each with a deadline.
+
+use std::time::Duration;
+
+use kube::{
+    Resource,
+    api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams, PostParams, Preconditions},
+    core::{Request, Status},
+};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde_json::Value;
+use tokio::time::timeout;
+
+use super::Writer;
+use crate::{COMPONENT, outcome::Problem};
+
+/// Longer than the 10 s that one of the cluster's webhooks may take by default.
+const DEADLINE: Duration = Duration::from_secs(15);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}", .0.message)]
+    Refused(Box<Status>),
+    #[error("the API server did not answer within {DEADLINE:?}")]
+    TimedOut,
+    #[error(transparent)]
+    Transport(kube::Error),
+}
+
+impl Error {
+    pub fn code(&self) -> Option<u16> {
+        if let Self::Refused(status) = self { Some(status.code) } else { None }
+    }
+}
+
+impl From<kube::Error> for Error {
+    fn from(error: kube::Error) -> Self {
+        if let kube::Error::Api(status) = error { Self::Refused(status) } else { Self::Transport(error) }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        match error.code() {
+            Some(400 | 413 | 422) => Self::Invalid(error.to_string()),
+            Some(403) => Self::Forbidden(error.to_string()),
+            _ => Self::Transient(error.to_string()),
+        }
+    }
+}
+
+impl Writer<'_> {
+    pub(super) async fn get(&self, resource: &ApiResource, name: &str) -> Result<Option<DynamicObject>, Error> {
+        found(self.send(self.collection(resource).get(name, &GetParams::default())).await)
+    }
+
+    pub(super) async fn create(&self, resource: &ApiResource, object: &Value) -> Result<DynamicObject, Error> {
+        self.send(self.collection(resource).create(&post_params(), object.to_string().into())).await
+    }
+
+    pub(super) async fn replace(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+        object: &Value,
+    ) -> Result<DynamicObject, Error> {
+        self.send(self.collection(resource).replace(name, &post_params(), object.to_string().into())).await
+    }
+
+    /// Deletes the object as it was read, and says whether it was still there.
+    pub(super) async fn delete(&self, resource: &ApiResource, object: &DynamicObject) -> Result<bool, Error> {
+        let metadata = &object.metadata;
+        let unchanged =
+            Preconditions { uid: metadata.uid.clone(), resource_version: metadata.resource_version.clone() };
+        let params = DeleteParams::background().preconditions(unchanged);
+        let request = self.collection(resource).delete(metadata.name.as_deref().unwrap_or_default(), &params);
+        Ok(found(self.send::<IgnoredAny>(request).await)?.is_some())
+    }
+
+    pub(super) async fn patch_status(
+        &self,
+        resource: &ApiResource,
+        patch: json_patch::Patch,
+    ) -> Result<Option<DynamicObject>, Error> {
+        let params = PatchParams { field_manager: Some(COMPONENT.to_owned()), ..PatchParams::default() };
+        let request =
+            self.collection(resource).patch_subresource("status", &self.key.name, &params, &Patch::<()>::Json(patch));
+        found(self.send(request).await)
+    }
+
+    fn collection(&self, resource: &ApiResource) -> Request {
+        Request::new(DynamicObject::url_path(resource, Some(&self.key.namespace)))
+    }
+
+    async fn send<T: DeserializeOwned>(
+        &self,
+        request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
+    ) -> Result<T, Error> {
+        let request = request.map_err(kube::Error::BuildRequest)?;
+        Ok(timeout(DEADLINE, self.client.request(request)).await.map_err(|_| Error::TimedOut)??)
+    }
+}
+
+fn post_params() -> PostParams {
+    PostParams { field_manager: Some(COMPONENT.to_owned()), ..PostParams::default() }
+}
+
+fn found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
+    match answer {
+        Err(error) if error.code() == Some(404) => Ok(None),
+        answer => answer.map(Some),
+    }
+}

@@ -1,0 +1,71 @@
+//! Publishes a report: the status, then the events.
+
+use std::time::Instant;
+
+use appstack::{AppStack, json};
+use json_patch::{AddOperation, Patch, PatchOperation, TestOperation, jsonptr::PointerBuf};
+use k8s_openapi::{api::core::v1::Event, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
+use kube::{Resource, api::ApiResource};
+use serde_json::json;
+use tracing::{info, warn};
+
+use super::{Writer, request::Error};
+use crate::{
+    COMPONENT,
+    report::{Notice, Report},
+};
+
+impl Writer<'_> {
+    pub async fn publish(&self, report: Report) -> Result<(), Error> {
+        if let Some(status) = report.status {
+            // Tied to the UID, not the resource version: an edit of the spec does not make this status untrue of its
+            // own generation, and a conflict would lose the digests in it.
+            let patch = Patch(vec![
+                PatchOperation::Test(TestOperation {
+                    path: PointerBuf::from_tokens(["metadata", "uid"]),
+                    value: json!(self.stack.uid),
+                }),
+                PatchOperation::Add(AddOperation {
+                    path: PointerBuf::from_tokens(["status"]),
+                    value: json::to_value(&status),
+                }),
+            ]);
+            let sent = Instant::now();
+            let Some(answer) = self.patch_status(&ApiResource::erase::<AppStack>(&()), patch).await? else {
+                return Ok(());
+            };
+            self.cache.stacks.record(answer, sent);
+        }
+        for notice in report.notices {
+            self.announce(&notice).await;
+        }
+        Ok(())
+    }
+
+    /// A lost event is not worth another pass.
+    async fn announce(&self, notice: &Notice) {
+        info!(reason = notice.reason, note = notice.note, warning = notice.is_warning, "event");
+        let now = Timestamp::now();
+        let event = json!({
+            "metadata": {"name": format!("{:.200}.{:x}", self.key.name, now.as_nanosecond())},
+            "involvedObject": {
+                "apiVersion": AppStack::api_version(&()),
+                "kind": AppStack::kind(&()),
+                "namespace": self.key.namespace,
+                "name": self.key.name,
+                "uid": self.stack.uid,
+            },
+            "type": if notice.is_warning { "Warning" } else { "Normal" },
+            "reason": notice.reason,
+            "message": notice.note,
+            "source": {"component": COMPONENT},
+            "reportingComponent": COMPONENT,
+            "firstTimestamp": Time(now),
+            "lastTimestamp": Time(now),
+            "count": 1,
+        });
+        if let Err(error) = self.create(&ApiResource::erase::<Event>(&()), &event).await {
+            warn!(%error, "cannot record an event");
+        }
+    }
+}
