@@ -24,7 +24,8 @@ Exit codes:
 
 /// Create AppStacks, and see what they are doing and why.
 #[derive(Parser)]
-#[command(bin_name = "kubectl appstack", version, after_help = EXIT_CODES, args_override_self = true, max_term_width = 100)]
+#[command(bin_name = "kubectl appstack", version, after_help = EXIT_CODES, max_term_width = 100)]
+#[command(args_override_self = true)]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -68,8 +68,11 @@ impl Stack {
 
     /// `spec.replicas` is unused under an autoscaler, whose choice shows in the status.
     pub fn wanted_replicas(&self) -> i64 {
-        let fixed = self.spec()["replicas"].as_i64().filter(|_| self.autoscaling().is_none());
-        fixed.unwrap_or(self.status.replicas.into())
+        let running = i64::from(self.status.replicas);
+        match self.autoscaling() {
+            Some(autoscaling) => running.max(autoscaling["minReplicas"].as_i64().unwrap_or(1)),
+            None => self.spec()["replicas"].as_i64().unwrap_or(running),
+        }
     }
 
     pub fn verdict(&self) -> Verdict {

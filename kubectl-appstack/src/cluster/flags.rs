@@ -8,7 +8,7 @@ use clap::ArgAction;
 #[command(next_help_heading = "Connection", about = None, long_about = None)]
 pub struct Flags {
     /// The namespace [default: the context's]
-    #[arg(short, long, global = true)]
+    #[arg(short, long, global = true, value_parser = parse_namespace)]
     pub namespace: Option<String>,
     /// The kubeconfig file [default: $KUBECONFIG, then ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE")]
@@ -61,6 +61,12 @@ pub struct Flags {
     /// How long to wait for one request; 0 waits for ever
     #[arg(long, global = true, value_name = "DURATION", default_value = "1m", value_parser = crate::duration::parse)]
     pub request_timeout: Duration,
+}
+
+/// It becomes part of a URL, where a slash would ask for something else.
+fn parse_namespace(text: &str) -> Result<String, &'static str> {
+    let valid = text.chars().all(|char| matches!(char, 'a'..='z' | '0'..='9' | '-'));
+    valid.then(|| text.into()).ok_or("a namespace has only lower-case letters, digits and dashes")
 }
 
 /// To kubectl an empty value is no value, and scripts rely on it: `--context "$CONTEXT"`.

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::cluster::{Cluster, Flags, given};
 use crate::error::{Error, Result};
 use crate::stack::Stack;
-use crate::terminal;
 use crate::view::{self, document};
+use crate::{duration, terminal};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -56,7 +56,7 @@ pub struct Args {
     #[arg(long, conflicts_with = "dry_run")]
     wait: bool,
     /// How long to wait; 0 waits for ever
-    #[arg(long, value_name = "DURATION", default_value = "5m", requires = "wait", value_parser = crate::duration::parse)]
+    #[arg(long, value_name = "DURATION", default_value = "5m", requires = "wait", value_parser = duration::parse)]
     timeout: Duration,
 }
 

@@ -86,7 +86,10 @@ fn event(kind: &str, type_: &str, reason: &str, message: &str, count: i32, time:
 }
 
 fn children(pods: Vec<Pod>) -> Related {
-    let cpu = |key: &str, percent: i32| json!([{ "type": "Resource", "resource": { "name": "cpu", key: { "averageUtilization": percent } } }]);
+    let cpu = |key: &str, percent: i32| {
+        let resource = json!({ "name": "cpu", key: { "averageUtilization": percent } });
+        json!([{ "type": "Resource", "resource": resource }])
+    };
     Related {
         deployments: vec![object(json!({
             "metadata": { "name": "api" },
@@ -163,6 +166,15 @@ fn the_table_grows_with_its_flags() {
     let stacks = [autoscaled, stalled(), edited()];
     let tables = [false, true].map(|all| list::render(&stacks, Columns { namespace: all, wide: all }, now()));
     assert_snapshot!(plain(&Text::paragraphs(tables)));
+}
+
+#[test]
+fn an_autoscaled_stack_wants_what_runs_and_at_least_its_minimum() {
+    let mut stack = ready();
+    stack.object.data["spec"]["autoscaling"] = json!({ "enabled": true, "minReplicas": 3 });
+    assert_eq!(super::verdict::ready_count(&stack), "2/3");
+    stack.status.replicas = 5;
+    assert_eq!(super::verdict::ready_count(&stack), "2/5");
 }
 
 #[test]

@@ -19,16 +19,9 @@ impl Home {
     fn new() -> Self {
         let sandbox = Sandbox::without_operator();
         sandbox.apply_stack("api", web());
-        let home = Self {
-            sandbox,
-            dir: tempfile::tempdir().unwrap(),
-        };
+        let home = Self { sandbox, dir: tempfile::tempdir().unwrap() };
         let config = read_kubeconfig(&home.sandbox);
-        let pem = |key: &str| {
-            serde_json::from_value::<ByteString>(config["users"][0]["user"][key].clone())
-                .unwrap()
-                .0
-        };
+        let pem = |key: &str| serde_json::from_value::<ByteString>(config["users"][0]["user"][key].clone()).unwrap().0;
         home.write("admin", config.to_string());
         home.write("pki/ca.crt", cluster().ca_pem());
         home.write("pki/admin.crt", pem("client-certificate-data"));
@@ -55,19 +48,12 @@ impl Home {
 
     #[track_caller]
     fn assert_reaches(&self, files: &[&str], flags: &str) {
-        assert_eq!(
-            self.status(files, flags).ok().stdout,
-            "appstack.apps.htunn.io/api\n"
-        );
+        assert_eq!(self.status(files, flags).ok().stdout, "appstack.apps.htunn.io/api\n");
     }
 
     /// The flags that say where to go, but not who is going or whom to trust.
     fn address(&self) -> String {
-        format!(
-            "--server {} --namespace {}",
-            server(&self.sandbox),
-            self.sandbox.namespace()
-        )
+        format!("--server {} --namespace {}", server(&self.sandbox), self.sandbox.namespace())
     }
 }
 
@@ -84,20 +70,14 @@ fn the_flag_beats_the_variable_which_beats_the_home_directory() {
     home.assert_reaches(&[], "");
     assert_error(&home.status(&["empty"], ""), &["no cluster is configured"]);
     home.assert_reaches(&["empty"], "--kubeconfig admin");
-    assert_error(
-        &home.status(&["admin"], "--kubeconfig missing"),
-        &["cannot read missing"],
-    );
+    assert_error(&home.status(&["admin"], "--kubeconfig missing"), &["cannot read missing"]);
 }
 
 #[test]
 fn a_list_of_files_is_merged_with_missing_ones_skipped_and_the_first_value_winning() {
     let home = Home::new();
     home.write("blank", json!({"current-context": ""}).to_string());
-    home.write(
-        "elsewhere",
-        json!({"contexts": [context("local", "local", "admin", "kube-public")]}).to_string(),
-    );
+    home.write("elsewhere", json!({"contexts": [context("local", "local", "admin", "kube-public")]}).to_string());
 
     home.assert_reaches(&["missing", "", "blank", "admin", "elsewhere"], "");
     assert_eq!(home.status(&["elsewhere", "admin"], "").ok().stdout, "");
@@ -106,10 +86,7 @@ fn a_list_of_files_is_merged_with_missing_ones_skipped_and_the_first_value_winni
 #[test]
 fn a_broken_kubeconfig_is_named_and_not_quoted() {
     let home = Home::new();
-    home.write(
-        "broken",
-        "users:\n- name: a\n  user: {token: hunter2\nclusters: [",
-    );
+    home.write("broken", "users:\n- name: a\n  user: {token: hunter2\nclusters: [");
 
     let run = home.status(&["broken"], "");
 
@@ -121,34 +98,22 @@ fn a_broken_kubeconfig_is_named_and_not_quoted() {
 fn context_cluster_and_user_pick_entries_and_unknown_names_are_refused() {
     let home = Home::new();
     let contexts = [context("lost", "gone", "nobody", home.sandbox.namespace())];
-    home.write(
-        "lost",
-        json!({"current-context": "lost", "contexts": contexts}).to_string(),
-    );
+    home.write("lost", json!({"current-context": "lost", "contexts": contexts}).to_string());
     let files = ["lost", "admin"];
 
     home.assert_reaches(&files, "--context local");
     home.assert_reaches(&files, "--cluster local --user admin");
     assert_error(&home.status(&files, ""), &[r#"no cluster "gone""#]);
-    assert_error(
-        &home.status(&files, "--cluster local"),
-        &["system:anonymous"],
-    );
+    assert_error(&home.status(&files, "--cluster local"), &["system:anonymous"]);
     for what in ["context", "cluster", "user"] {
-        assert_error(
-            &home.status(&["admin"], &format!("--{what} typo")),
-            &[&format!("kubectl config get-{what}s")],
-        );
+        assert_error(&home.status(&["admin"], &format!("--{what} typo")), &[&format!("kubectl config get-{what}s")]);
     }
 }
 
 #[test]
 fn tls_flags_work_with_no_kubeconfig() {
     let home = Home::new();
-    let admin = format!(
-        "{} --client-certificate pki/admin.crt --client-key pki/admin.key",
-        home.address()
-    );
+    let admin = format!("{} --client-certificate pki/admin.crt --client-key pki/admin.key", home.address());
     let trusting = format!("{admin} --certificate-authority pki/ca.crt");
     let stranger = rcgen::generate_simple_self_signed(["stranger".to_owned()]).unwrap();
     home.write("pki/stranger.crt", stranger.cert.pem());
@@ -159,28 +124,18 @@ fn tls_flags_work_with_no_kubeconfig() {
         &home.status(&[], &format!("{trusting} --tls-server-name other.test")),
         &["cannot trust", "other.test"],
     );
-    assert_error(
-        &home.status(&["admin"], "--certificate-authority pki/stranger.crt"),
-        &["cannot trust"],
-    );
+    assert_error(&home.status(&["admin"], "--certificate-authority pki/stranger.crt"), &["cannot trust"]);
 }
 
 #[test]
 fn a_token_logs_in_and_a_wrong_one_is_explained() {
     let home = Home::new();
     grant(&home.sandbox, &["list"], "group", "system:serviceaccounts");
-    let token = home
-        .sandbox
-        .kubectl(&["create", "token", "default"])
-        .ok()
-        .stdout;
+    let token = home.sandbox.kubectl(&["create", "token", "default"]).ok().stdout;
     let flags = format!("{} --certificate-authority pki/ca.crt", home.address());
 
     home.assert_reaches(&[], &format!("{flags} --token {token}"));
-    assert_error(
-        &home.status(&[], &format!("{flags} --token wrong")),
-        &["did not accept your credentials"],
-    );
+    assert_error(&home.status(&[], &format!("{flags} --token wrong")), &["did not accept your credentials"]);
 }
 
 #[test]
@@ -188,13 +143,7 @@ fn impersonation_flags_change_who_asks() {
     let home = Home::new();
     grant(&home.sandbox, &["list"], "group", "readers");
 
-    home.assert_reaches(
-        &["admin"],
-        "--as ann --as-uid 7 --as-group readers --as-group others",
-    );
-    assert_error(
-        &home.status(&["admin"], "--as ann --as-group others"),
-        &[r#"User "ann" cannot list"#],
-    );
+    home.assert_reaches(&["admin"], "--as ann --as-uid 7 --as-group readers --as-group others");
+    assert_error(&home.status(&["admin"], "--as ann --as-group others"), &[r#"User "ann" cannot list"#]);
     assert_error(&home.status(&["admin"], "--as-uid 7"), &["need --as"]);
 }

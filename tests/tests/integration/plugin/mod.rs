@@ -40,39 +40,16 @@ fn read_kubeconfig(sandbox: &Sandbox) -> Value {
 }
 
 fn server(sandbox: &Sandbox) -> String {
-    read_kubeconfig(sandbox)["clusters"][0]["cluster"]["server"]
-        .as_str()
-        .unwrap()
-        .to_owned()
+    read_kubeconfig(sandbox)["clusters"][0]["cluster"]["server"].as_str().unwrap().to_owned()
 }
 
 /// Lets a user or group do these things to stacks and nothing else, and returns once it may.
 fn grant(sandbox: &Sandbox, verbs: &[&str], kind: &str, name: &str) {
     let subject = format!("--{kind}={name}");
-    sandbox
-        .kubectl(&[
-            "create",
-            "role",
-            name,
-            "--resource=appstacks",
-            "--verb",
-            &verbs.join(","),
-        ])
-        .ok();
-    sandbox
-        .kubectl(&["create", "rolebinding", name, "--role", name, &subject])
-        .ok();
+    sandbox.kubectl(&["create", "role", name, "--resource=appstacks", "--verb", &verbs.join(",")]).ok();
+    sandbox.kubectl(&["create", "rolebinding", name, "--role", name, &subject]).ok();
     appstack_tests::eventually("the role to be in effect", || {
-        let answer = sandbox.kubectl(&[
-            "auth",
-            "can-i",
-            verbs[0],
-            "appstacks",
-            "--as",
-            name,
-            "--as-group",
-            name,
-        ]);
+        let answer = sandbox.kubectl(&["auth", "can-i", verbs[0], "appstacks", "--as", name, "--as-group", name]);
         (answer.code == 0).then_some(())
     });
 }
@@ -80,19 +57,13 @@ fn grant(sandbox: &Sandbox, verbs: &[&str], kind: &str, name: &str) {
 /// The first line that has all of these parts.
 #[track_caller]
 fn line_with(text: &str, parts: &[&str]) -> usize {
-    let found = text
-        .lines()
-        .position(|line| parts.iter().all(|part| line.contains(part)));
+    let found = text.lines().position(|line| parts.iter().all(|part| line.contains(part)));
     found.unwrap_or_else(|| panic!("no line has {parts:?} in:\n{text}"))
 }
 
 /// Exit code 1, no output, and one line of error that has all of these parts.
 #[track_caller]
 fn assert_error(run: &Run, parts: &[&str]) {
-    assert_eq!(
-        (run.code, run.stdout.as_str(), run.stderr.lines().count()),
-        (1, "", 1),
-        "{run:#?}"
-    );
+    assert_eq!((run.code, run.stdout.as_str(), run.stderr.lines().count()), (1, "", 1), "{run:#?}");
     line_with(&run.stderr, parts);
 }

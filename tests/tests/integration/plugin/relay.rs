@@ -17,10 +17,7 @@ impl Relay {
     pub fn start(sandbox: &Sandbox) -> Self {
         let upstream = super::server(sandbox).replace("https://", "");
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let relay = Self {
-            address: listener.local_addr().unwrap(),
-            open: Arc::new(Mutex::new(Some(Vec::new()))),
-        };
+        let relay = Self { address: listener.local_addr().unwrap(), open: Arc::new(Mutex::new(Some(Vec::new()))) };
         let open = Arc::downgrade(&relay.open);
         thread::spawn(move || {
             for client in listener.incoming().flatten() {

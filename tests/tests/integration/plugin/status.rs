@@ -10,58 +10,35 @@ use super::{grant, line_with, parse, plugin, web};
 
 fn report_with(sandbox: &Sandbox, name: &str, part: &str) -> String {
     eventually(&format!("the report to show {part}"), || {
-        Some(plugin(sandbox, &format!("status {name}")).ok().stdout)
-            .filter(|report| report.contains(part))
+        Some(plugin(sandbox, &format!("status {name}")).ok().stdout).filter(|report| report.contains(part))
     })
 }
 
 #[test]
 fn the_report_gives_the_verdict_then_conditions_children_pods_and_events() {
     let sandbox = Sandbox::new();
-    let autoscaling =
-        json!({"enabled": true, "minReplicas": 1, "maxReplicas": 4, "cpuTargetPercent": 60});
-    sandbox.apply_stack(
-        "api",
-        json!({"image": "api:1", "port": 8080, "autoscaling": autoscaling}),
-    );
+    let autoscaling = json!({"enabled": true, "minReplicas": 1, "maxReplicas": 4, "cpuTargetPercent": 60});
+    sandbox.apply_stack("api", json!({"image": "api:1", "port": 8080, "autoscaling": autoscaling}));
     sandbox.apply_stack("neighbour", web());
-    sandbox
-        .kubectl(&["create", "service", "clusterip", "impostor", "--tcp=80"])
-        .ok();
-    sandbox
-        .kubectl(&["label", "service", "impostor", "apps.htunn.io/stack=api"])
-        .ok();
+    sandbox.kubectl(&["create", "service", "clusterip", "impostor", "--tcp=80"]).ok();
+    sandbox.kubectl(&["label", "service", "impostor", "apps.htunn.io/stack=api"]).ok();
     sandbox.wait_ready("api");
     sandbox.wait_ready("neighbour");
 
     let report = report_with(&sandbox, "api", "AppStack/api");
 
-    assert_eq!(
-        line_with(
-            &report,
-            &[&format!(
-                "{}/api  ✓ RolloutComplete  1/1 ready, api:1",
-                sandbox.namespace()
-            )]
-        ),
-        0
-    );
+    let headline = format!("{}/api  ✓ RolloutComplete  1/1 ready, api:1", sandbox.namespace());
+    assert_eq!(line_with(&report, &[&headline]), 0);
     let order = [
         line_with(&report, &["Ready", "True", "RolloutComplete"]),
         line_with(&report, &["Deployment/api", "1/1 ready"]),
         line_with(&report, &["└─ Pod/api-", "Running", "0 restarts"]),
         line_with(&report, &["Service/api", "ClusterIP", "8080/TCP"]),
-        line_with(
-            &report,
-            &["HorizontalPodAutoscaler/api", "1-4 replicas", "target 60%"],
-        ),
+        line_with(&report, &["HorizontalPodAutoscaler/api", "1-4 replicas", "target 60%"]),
         line_with(&report, &["Normal", "AppStack/api"]),
     ];
     assert!(order.is_sorted(), "{report}");
-    assert!(
-        !report.contains("neighbour") && !report.contains("impostor"),
-        "{report}"
-    );
+    assert!(!report.contains("neighbour") && !report.contains("impostor"), "{report}");
 }
 
 #[test]
@@ -69,14 +46,8 @@ fn a_crashing_pod_is_shown_with_the_next_command_and_its_deployments_events() {
     let sandbox = Sandbox::new();
     sandbox.apply_stack("api", json!({"image": "api:crash", "port": 8080}));
 
-    line_with(
-        &report_with(&sandbox, "api", "Next: kubectl logs api-"),
-        &["Pod/api-", "CrashLoopBackOff"],
-    );
-    line_with(
-        &report_with(&sandbox, "api", "ScalingReplicaSet"),
-        &["Deployment/api", "Scaled up"],
-    );
+    line_with(&report_with(&sandbox, "api", "Next: kubectl logs api-"), &["Pod/api-", "CrashLoopBackOff"]);
+    line_with(&report_with(&sandbox, "api", "ScalingReplicaSet"), &["Deployment/api", "Scaled up"]);
 }
 
 #[test]
@@ -92,10 +63,7 @@ fn a_generation_that_the_operator_has_not_seen_is_not_called_ready() {
     assert_eq!(line_with(&report, &["? Pending"]), 0);
     line_with(&report, &["has not yet seen generation 2"]);
     line_with(&report, &["Ready", "True", "(generation 1)"]);
-    line_with(
-        &plugin(&sandbox, "status").ok().stdout,
-        &["api", "Pending", "web:2"],
-    );
+    line_with(&plugin(&sandbox, "status").ok().stdout, &["api", "Pending", "web:2"]);
 }
 
 #[test]
@@ -108,10 +76,7 @@ fn a_user_who_may_read_only_stacks_gets_the_verdict_and_is_told_what_is_missing(
     let report = plugin(&sandbox, "status api --as viewer").ok().stdout;
 
     assert_eq!(line_with(&report, &["✓ RolloutComplete"]), 0);
-    line_with(
-        &report,
-        &["you may not list", "deployments", "pods", "events"],
-    );
+    line_with(&report, &["you may not list", "deployments", "pods", "events"]);
 }
 
 #[test]
@@ -129,10 +94,7 @@ fn an_undecodable_stack_is_listed_with_the_others() {
     line_with(&table, &["broken", "InvalidSpec", "web:1"]);
     line_with(&table, &["sound", "1/1", "RolloutComplete"]);
     line_with(&report, &["Next:", "kubectl edit appstack broken"]);
-    assert_eq!(
-        parse(&plugin(&sandbox, "status broken -o json").ok().stdout)["spec"]["readinessProbe"],
-        probe
-    );
+    assert_eq!(parse(&plugin(&sandbox, "status broken -o json").ok().stdout)["spec"]["readinessProbe"], probe);
 }
 
 #[test]
@@ -150,27 +112,16 @@ fn the_table_follows_the_namespace_and_the_selector() {
     here.apply_stack("unlabelled", web());
     let column = |args: &str, index: usize| {
         let table = plugin(&here, args).ok().stdout;
-        let mut cells: Vec<String> = table
-            .lines()
-            .map(|row| row.split_whitespace().nth(index).unwrap().into())
-            .collect();
+        let mut cells: Vec<String> =
+            table.lines().map(|row| row.split_whitespace().nth(index).unwrap().into()).collect();
         cells.sort();
         cells
     };
 
     assert_eq!(column("status", 0), ["NAME", "near", "unlabelled"]);
-    assert_eq!(
-        column(&format!("status -n {}", there.namespace()), 0),
-        ["NAME", "far"]
-    );
-    assert_eq!(
-        column(&format!("status -A -l team={}", here.namespace()), 1),
-        ["NAME", "far", "near"]
-    );
-    assert_eq!(
-        column("status -o wide -l team", 5),
-        ["<none>", "AUTOSCALING"]
-    );
+    assert_eq!(column(&format!("status -n {}", there.namespace()), 0), ["NAME", "far"]);
+    assert_eq!(column(&format!("status -A -l team={}", here.namespace()), 1), ["NAME", "far", "near"]);
+    assert_eq!(column("status -o wide -l team", 5), ["<none>", "AUTOSCALING"]);
 }
 
 #[test]
@@ -183,12 +134,7 @@ fn escape_sequences_in_an_event_never_reach_the_terminal() {
         "involvedObject": {"kind": "AppStack", "name": "api", "namespace": sandbox.namespace(), "uid": uid},
         "message": "a\u{1b}[2Jb\rc\nd\u{9b}e",
     });
-    sandbox
-        .kubectl_with_input(&["create", "-f", "-"], &event.to_string())
-        .ok();
+    sandbox.kubectl_with_input(&["create", "-f", "-"], &event.to_string()).ok();
 
-    line_with(
-        &plugin(&sandbox, "status api").ok().stdout,
-        &[r"a\u001b[2Jb\u000dc d\u009be"],
-    );
+    line_with(&plugin(&sandbox, "status api").ok().stdout, &[r"a\u001b[2Jb\u000dc d\u009be"]);
 }

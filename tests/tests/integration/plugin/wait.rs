@@ -20,23 +20,13 @@ struct Waiting {
 
 impl Waiting {
     fn start(sandbox: &Sandbox, args: &str) -> Self {
-        let mut child = command(sandbox, args)
-            .stdout(Stdio::null())
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap();
-        Self {
-            progress: BufReader::new(child.stderr.take().unwrap()).lines(),
-            child,
-        }
+        let mut child = command(sandbox, args).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        Self { progress: BufReader::new(child.stderr.take().unwrap()).lines(), child }
     }
 
     #[track_caller]
     fn until_it_says(&mut self, part: &str) {
-        assert!(
-            self.progress.any(|line| line.unwrap().contains(part)),
-            "it ended without saying {part:?}"
-        );
+        assert!(self.progress.any(|line| line.unwrap().contains(part)), "it ended without saying {part:?}");
     }
 
     fn code(mut self) -> Option<i32> {
@@ -57,12 +47,7 @@ fn it_ends_when_the_stack_is_ready() {
     let run = plugin(&sandbox, CREATE).ok();
 
     line_with(&run.stderr, &["✓ RolloutComplete", "1/1 ready"]);
-    assert!(
-        sandbox
-            .get::<AppStack>("api")
-            .unwrap()
-            .is(ConditionType::Ready)
-    );
+    assert!(sandbox.get::<AppStack>("api").unwrap().is(ConditionType::Ready));
 }
 
 #[test]
@@ -78,16 +63,10 @@ fn a_stalled_stack_exits_3_with_the_cause() {
 
 #[test]
 fn running_out_of_time_exits_4() {
-    let run = plugin(
-        &Sandbox::without_operator(),
-        "create api --image api:1 --wait --timeout 200ms",
-    );
+    let run = plugin(&Sandbox::without_operator(), "create api --image api:1 --wait --timeout 200ms");
 
     assert_eq!(run.code, 4, "{run:#?}");
-    line_with(
-        &run.stderr,
-        &["not ready after 200ms", "kubectl appstack status api"],
-    );
+    line_with(&run.stderr, &["not ready after 200ms", "kubectl appstack status api"]);
 }
 
 #[test]
@@ -126,8 +105,5 @@ fn a_user_who_may_not_watch_is_told_so_and_not_kept_waiting() {
     let run = plugin(&sandbox, &format!("{CREATE} --as maker"));
 
     assert_eq!(run.code, 1, "{run:#?}");
-    line_with(
-        &run.stderr,
-        &["cannot watch", "ask a cluster administrator"],
-    );
+    line_with(&run.stderr, &["cannot watch", "ask a cluster administrator"]);
 }
