@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn a_timer_fires_when_it_is_due_unless_a_change_came_first() {
-        let (mut queue, now, minute) = (Queue::default(), Instant::now(), Duration::from_secs(60));
+        let (mut queue, now, minute) = (Queue::default(), Instant::now(), Duration::from_mins(1));
         pass(&mut queue, Next::After(minute), now);
         pass(&mut queue, Next::After(2 * minute), now);
         queue.wake_timers(now + minute);

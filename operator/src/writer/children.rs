@@ -33,17 +33,18 @@ impl Writer<'_> {
                 continue;
             }
             let result = match write {
-                Write::Put(wanted) => match self.create_new(wanted).await.transpose() {
-                    Some(result) => result,
-                    None => {
+                Write::Put(wanted) => {
+                    let written = if let Some(created) = self.create_new(wanted).await.transpose() {
+                        created
+                    } else {
                         self.confirm(&mut is_confirmed).await?;
                         self.put(wanted).await
-                    }
+                    };
+                    written.map(|(record, change)| {
+                        outcome.records.push(record);
+                        change
+                    })
                 }
-                .map(|(record, change)| {
-                    outcome.records.push(record);
-                    change
-                }),
                 // What is to take its place may be missing.
                 Write::Delete(_) if !outcome.problems.is_empty() => continue,
                 Write::Delete(live) => {

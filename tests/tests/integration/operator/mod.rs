@@ -1,0 +1,52 @@
+//! The operator, through its binary and a real API server.
+
+mod autoscaling;
+mod children;
+mod invalid;
+mod ownership;
+mod repair;
+mod rest;
+mod status;
+
+use appstack::{AppStack, status::ConditionType};
+use appstack_tests::{Sandbox, eventually};
+use k8s_openapi::api::{apps::v1::Deployment, core::v1::Container};
+use serde_json::{Value, json};
+
+fn web() -> Value {
+    json!({"image": "api:1", "port": 8080, "replicas": 2})
+}
+
+fn with(mut spec: Value, edit: &Value) -> Value {
+    json_patch::merge(&mut spec, edit);
+    spec
+}
+
+/// A sandbox whose stack `api` is Ready.
+fn running(spec: Value) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.apply_stack("api", spec);
+    sandbox.wait_ready("api");
+    sandbox
+}
+
+fn main_container(deployment: &Deployment) -> &Container {
+    &deployment.spec.template.spec.as_ref().unwrap().containers[0]
+}
+
+fn message(stack: &AppStack, type_: ConditionType) -> &str {
+    &stack.current_condition(type_).unwrap().message
+}
+
+/// Waits for an event on the stack `api`, and returns the first such note.
+fn note(sandbox: &Sandbox, reason: &str) -> String {
+    eventually(&format!("the event {reason}"), || {
+        sandbox.events("AppStack", "api").into_iter().find(|event| event.reason.as_deref() == Some(reason))?.message
+    })
+}
+
+/// What the operator has written to one resource, such as `deployments`.
+fn writes_to(sandbox: &Sandbox, resource: &str) -> Vec<String> {
+    sandbox.settle();
+    sandbox.operator_writes().into_iter().filter(|write| write.resource == resource).map(|write| write.verb).collect()
+}
