@@ -21,8 +21,7 @@ const STARTED: &str = "the cluster has started";
 
 #[test]
 fn a_failed_test_leaves_nothing_behind() {
-    let temp = TempDir::new().unwrap();
-    let mut test = doomed_copy_of_this_test(&temp);
+    let (mut test, temp) = doomed_copy_of_this_test();
     let processes = Processes::under(&test);
 
     drop(test.stdin.take());
@@ -34,8 +33,7 @@ fn a_failed_test_leaves_nothing_behind() {
 
 #[test]
 fn a_killed_test_leaves_nothing_behind() {
-    let temp = TempDir::new().unwrap();
-    let mut test = doomed_copy_of_this_test(&temp);
+    let (mut test, temp) = doomed_copy_of_this_test();
     let processes = Processes::under(&test);
 
     test.kill().unwrap();
@@ -47,10 +45,9 @@ fn a_killed_test_leaves_nothing_behind() {
 
 #[test]
 fn ctrl_c_leaves_nothing_behind() {
-    let temp = TempDir::new().unwrap();
     let mut command = Command::new(LOCAL_CLUSTER);
     command.args(["run", "sh", "-c", &format!("echo {STARTED}; read -r _")]);
-    let mut demo = start(&mut command, &temp);
+    let (mut demo, temp) = start(&mut command);
     let processes = Processes::under(&demo);
 
     kill_process_group(Pid::from_child(&demo), Signal::INT).unwrap();
@@ -84,7 +81,7 @@ fn up_and_down_leave_the_users_kubeconfig_alone_and_nothing_behind() {
 }
 
 /// Runs the calling test again in a new process, where this call starts a sandbox and fails once stdin closes.
-fn doomed_copy_of_this_test(temp: &TempDir) -> Child {
+fn doomed_copy_of_this_test() -> (Child, TempDir) {
     if env::var_os(DOOMED).is_some() {
         let _sandbox = Sandbox::new();
         println!("{STARTED}");
@@ -93,11 +90,12 @@ fn doomed_copy_of_this_test(temp: &TempDir) -> Child {
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args(["--exact", thread::current().name().unwrap(), "--nocapture"]).env(DOOMED, "1");
-    start(&mut command, temp)
+    start(&mut command)
 }
 
-/// Starts a cluster's owner in a process group of its own, as a shell would, with its files under `temp`.
-fn start(command: &mut Command, temp: &TempDir) -> Child {
+/// Starts a cluster's owner in a process group of its own, as a shell would, with a `TMPDIR` of its own.
+fn start(command: &mut Command) -> (Child, TempDir) {
+    let temp = TempDir::new().unwrap();
     let (output, writer) = io::pipe().unwrap();
     command.env("TMPDIR", temp.path()).process_group(0);
     let child = command.stdin(Stdio::piped()).stdout(writer.try_clone().unwrap()).stderr(writer).spawn().unwrap();
@@ -110,7 +108,7 @@ fn start(command: &mut Command, temp: &TempDir) -> Child {
     assert!(started, "the cluster did not start:\n{}", said.join("\n"));
     assert!(!entries(temp.path()).is_empty(), "the cluster keeps its files elsewhere");
     thread::spawn(|| lines.count());
-    child
+    (child, temp)
 }
 
 /// Someone with a home directory, whose kubeconfig breaks any program that reads it.
