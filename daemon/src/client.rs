@@ -1,23 +1,60 @@
-//! A Kubernetes client that names itself and logs the API server's warnings.
+//! A Kubernetes client that names itself, counts its requests and logs the API server's warnings.
 
 use anyhow::Context;
 use http::{
-    Response,
+    Request, Response,
     header::{USER_AGENT, WARNING},
 };
-use kube::{Client, Config, client::ClientBuilder};
-use tower::util::MapResponseLayer;
+use kube::{
+    Client, Config,
+    client::{Body, ClientBuilder},
+};
+use prometheus_client::{
+    metrics::{counter::Counter, family::Family},
+    registry::Registry,
+};
+use tower::{ServiceExt, service_fn};
 use tracing::warn;
 
+type Requests = Family<[(&'static str, String); 2], Counter>;
+
 /// Uses the current kubeconfig, or else the pod's service account.
-pub async fn connect(component: &'static str) -> anyhow::Result<Client> {
+pub async fn connect(component: &'static str, registry: &mut Registry) -> anyhow::Result<Client> {
     let mut config = Config::infer().await.context("cannot find a cluster: set KUBECONFIG, or run in a pod")?;
     config.headers.push((USER_AGENT, format!("{component}/{}", env!("CARGO_PKG_VERSION")).try_into()?));
     // kube's retries can hold one call for minutes. Callers have their own deadlines and backoff.
     config.default_retry = false;
+    let client = ClientBuilder::try_from(config).context("cannot set up a client for the cluster")?.build();
 
-    let builder = ClientBuilder::try_from(config).context("cannot set up a client for the cluster")?;
-    Ok(builder.with_layer(&MapResponseLayer::new(log_warnings)).build())
+    let requests = Requests::default();
+    registry.register("api_requests", "Requests to the API server; code is `none` if no answer came", requests.clone());
+    let namespace = client.default_namespace().to_owned();
+    let counting = service_fn(move |request: Request<Body>| {
+        let mut tally = Tally { requests: requests.clone(), method: request.method().clone(), code: None };
+        let client = client.clone();
+        async move { client.send(request).await.inspect(|response| tally.answered(response)) }
+    });
+    Ok(Client::new(counting.map_response(log_warnings), namespace))
+}
+
+/// Counts when dropped, so that a request that is given up on counts too.
+struct Tally {
+    requests: Requests,
+    method: http::Method,
+    code: Option<u16>,
+}
+
+impl Tally {
+    fn answered<B>(&mut self, response: &Response<B>) {
+        self.code = Some(response.status().as_u16());
+    }
+}
+
+impl Drop for Tally {
+    fn drop(&mut self) {
+        let code = self.code.map_or_else(|| "none".to_owned(), |code| code.to_string());
+        self.requests.get_or_create(&[("method", self.method.to_string()), ("code", code)]).inc();
+    }
 }
 
 fn log_warnings<B>(response: Response<B>) -> Response<B> {

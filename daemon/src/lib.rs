@@ -1,5 +1,8 @@
-//! What the operator and the webhook share as servers: logs, shutdown and a Kubernetes client.
+//! What the operator and the webhook share as servers: logs, probes, metrics, shutdown and a Kubernetes client.
 
 pub mod client;
+pub mod endpoints;
+pub mod health;
 pub mod logging;
+pub mod metrics;
 pub mod shutdown;
