@@ -9,7 +9,7 @@ export RUST_TEST_THREADS ?= 4
 .PHONY: help build demo test lint manifests up down install run
 
 help: ## Show this list
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 build: ## Build the operator, the webhook and the plugin
 	cargo build --workspace --locked
@@ -43,3 +43,5 @@ install: manifests ## Install the CRD in the cluster of your kubeconfig
 
 run: build ## Run the operator here, against the cluster of your kubeconfig
 	$(BIN)/appstack-operator --log-format text
+
+include $(wildcard make/*.mk)
