@@ -98,3 +98,15 @@ fn a_spec_is_written_as_it_was_read() {
     let spec = json!({"image": "api:1", "port": 80, "env": [{"name": "B"}, {"name": "A"}]});
     assert_eq!(json::to_value(&stack(&spec).spec), spec);
 }
+
+#[test]
+fn a_port_is_listed_once_for_each_protocol() {
+    let ports = json!([{"containerPort": 53, "name": "dns"}, {"containerPort": 53, "protocol": "UDP"}, {"containerPort": 53, "name": "dns"}]);
+    assert_eq!(
+        errors(&json!({"ports": ports})),
+        [
+            "spec.ports[2].containerPort: Duplicate value: 53: list each port once",
+            r#"spec.ports[2].name: Duplicate value: "dns": give each port its own name"#,
+        ]
+    );
+}
