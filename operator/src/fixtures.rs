@@ -55,7 +55,7 @@ impl World {
         for write in &plan.writes {
             let Write::Put(wanted) = write else { continue };
             let live = LiveChild::project(stored(wanted, &json!({})), &wanted.child.kind);
-            outcome.records.push(wanted.record(&live));
+            outcome.written.push((wanted.record(&live), live.clone()));
             observed.children.push(live);
         }
         observed.stack.status = report(&observed, &plan, &outcome, at(0)).status;

@@ -7,6 +7,8 @@ mod controller;
 #[cfg(test)]
 mod fixtures;
 mod key;
+mod leader;
+mod metrics;
 mod observed;
 mod outcome;
 mod plan;
@@ -15,10 +17,19 @@ mod reconcile;
 mod report;
 mod writer;
 
-use appstack_daemon::{client, logging, shutdown};
-use clap::Parser;
+use std::process::ExitCode;
 
-/// The operator's name as a client, a field manager and a source of events.
+use appstack_daemon::{client, endpoints, health::Health, logging, shutdown};
+use clap::Parser;
+use tracing::error;
+
+use crate::{
+    controller::Controller,
+    leader::{Leadership, Mandate},
+    metrics::Metrics,
+};
+
+/// The operator's name as a client, a field manager, a source of events and the name of its Lease.
 const COMPONENT: &str = "appstack-operator";
 
 #[derive(Parser)]
@@ -27,17 +38,43 @@ struct Args {
     /// Watch only this namespace. Repeat the flag, or separate names with commas. The default is all namespaces.
     #[arg(long = "namespace", value_name = "NAME", value_delimiter = ',')]
     namespaces: Vec<String>,
-
+    #[command(flatten)]
+    election: leader::Args,
+    #[command(flatten)]
+    endpoints: endpoints::Args,
     #[command(flatten)]
     logging: logging::Args,
 }
 
-// The work is waiting for the API server, which one thread does with the least memory.
+// The work is waiting for the API server, which one thread does with the least memory. If that thread hangs, so does
+// the liveness probe.
 #[tokio::main(flavor = "current_thread")]
-async fn main() -> anyhow::Result<()> {
+async fn main() -> ExitCode {
     let args = Args::parse();
     args.logging.init();
+    run(args).await.inspect_err(|error| error!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
-    let client = client::connect(COMPONENT).await?;
-    controller::run(client, &args.namespaces, shutdown).await
+    let (mut registry, health) = (appstack_daemon::metrics::registry(COMPONENT), Health::default());
+    let client = client::connect(COMPONENT, &mut registry).await?;
+    let (metrics, ready) = (Metrics::register(&mut registry), health.readiness("operator"));
+    args.endpoints.serve(registry, health).await?;
+
+    let controller = Controller { client: client.clone(), namespaces: args.namespaces, metrics, ready: ready.clone() };
+    if !args.election.leader_elect {
+        return controller.run(Mandate::default(), &shutdown).await;
+    }
+    let Some(mut leadership) = shutdown.run_until_cancelled(Leadership::acquire(&client, &args.election, &ready)).await
+    else {
+        return Ok(());
+    };
+    let controlling = controller.run(leadership.mandate.clone(), &shutdown);
+    tokio::select! {
+        lost = leadership.keep() => return Err(lost),
+        drained = controlling => drained?,
+    }
+    leadership.release().await;
+    Ok(())
 }

@@ -4,16 +4,19 @@ use std::time::Duration;
 
 use appstack::{render::ChildKind, status::ChildRecord};
 
-use crate::queue::Next;
+use crate::{child::LiveChild, queue::Next};
 
 /// No watch reports that a stranger's object has gone, so it is read again this often.
 const RECHECK_CONFLICT: Duration = Duration::from_secs(3);
 /// Nor that a quota or a policy has changed. Asking is a write, so it is done less often.
 const RECHECK_REFUSAL: Duration = Duration::from_secs(15);
+/// A child that is itself wrong stays wrong, unless a policy called it so.
+const RECHECK_INVALID: Duration = Duration::from_mins(5);
 
 #[derive(Debug, Default)]
 pub struct Outcome {
-    pub records: Vec<ChildRecord>,
+    /// Each child that was written, as the API server answered.
+    pub written: Vec<(ChildRecord, LiveChild)>,
     pub changes: Vec<(Subject, Change)>,
     pub problems: Vec<(Subject, Problem)>,
 }
@@ -63,11 +66,29 @@ impl Outcome {
             Next::Retry
         } else if has(|problem| matches!(problem, Problem::Taken { .. } | Problem::Leaving)) {
             Next::After(RECHECK_CONFLICT)
+        } else if has(|problem| matches!(problem, Problem::Forbidden(_))) {
+            Next::After(RECHECK_REFUSAL)
         } else if self.problems.is_empty() {
             Next::OnChange
         } else {
-            Next::After(RECHECK_REFUSAL)
+            Next::After(RECHECK_INVALID)
         }
+    }
+
+    /// Brings what was observed before the writes up to date.
+    pub fn update(&self, children: &mut Vec<LiveChild>) {
+        for (_, answer) in &self.written {
+            children.retain(|child| (child.kind, &child.name) != (answer.kind, &answer.name));
+            children.push(answer.clone());
+        }
+    }
+
+    pub fn repaired(&self) -> bool {
+        self.changes.iter().any(|(_, change)| matches!(change, Change::Reverted | Change::Recreated))
+    }
+
+    pub fn has_problem_with(&self, kind: ChildKind) -> bool {
+        self.problems.iter().any(|(subject, _)| subject.kind == kind)
     }
 
     pub fn changed(&self, kind: ChildKind) -> bool {
@@ -76,8 +97,6 @@ impl Outcome {
 
     /// Whether a child that `kind` needs, directly or not, could not be written.
     pub fn blocks(&self, kind: ChildKind) -> bool {
-        kind.needs().is_some_and(|needed| {
-            self.problems.iter().any(|(subject, _)| subject.kind == needed) || self.blocks(needed)
-        })
+        kind.needs().is_some_and(|needed| self.has_problem_with(needed) || self.blocks(needed))
     }
 }

@@ -17,6 +17,10 @@ pub enum Next {
     Retry,
 }
 
+/// A person makes a few edits in a row. More is another controller, which must not be fought at full speed.
+const FREE_REPAIRS: u32 = 5;
+const FIGHT_ENDS_AFTER: Duration = Duration::from_mins(1);
+
 /// Holds nothing for a stack at rest.
 #[derive(Default)]
 pub struct Queue {
@@ -24,6 +28,13 @@ pub struct Queue {
     due: VecDeque<Key>,
     timers: BTreeSet<(Instant, Key)>,
     failures: HashMap<Key, u32>,
+    repairs: HashMap<Key, Repairs>,
+}
+
+struct Repairs {
+    count: u32,
+    /// The stack's next pass waits for this, whatever changes.
+    pause_until: Instant,
 }
 
 enum State {
@@ -33,7 +44,7 @@ enum State {
 }
 
 impl Queue {
-    pub fn wake(&mut self, key: Key) {
+    pub fn wake(&mut self, key: Key, now: Instant) {
         match self.states.get_mut(&key) {
             Some(State::Due) => return,
             Some(State::Running { woken }) => {
@@ -45,8 +56,16 @@ impl Queue {
             }
             None => {}
         }
-        self.states.insert(key.clone(), State::Due);
-        self.due.push_back(key);
+        if let Some(until) = self.repairs.get(&key).map(|repairs| repairs.pause_until).filter(|until| *until > now) {
+            self.sleep(key, until);
+        } else {
+            self.states.insert(key.clone(), State::Due);
+            self.due.push_back(key);
+        }
+    }
+
+    pub fn depth(&self) -> usize {
+        self.due.len()
     }
 
     pub fn next_timer(&self) -> Option<Instant> {
@@ -55,8 +74,15 @@ impl Queue {
 
     pub fn wake_timers(&mut self, now: Instant) {
         while let Some((_, key)) = self.timers.first().filter(|(until, _)| *until <= now) {
-            self.wake(key.clone());
+            self.wake(key.clone(), now);
         }
+    }
+
+    pub fn count_repair(&mut self, key: &Key, now: Instant) {
+        self.repairs.retain(|_, repairs| now < repairs.pause_until + FIGHT_ENDS_AFTER);
+        let repairs = self.repairs.entry(key.clone()).or_insert(Repairs { count: 0, pause_until: now });
+        repairs.pause_until = now + repairs.count.checked_sub(FREE_REPAIRS).map_or(Duration::ZERO, backoff::delay);
+        repairs.count = repairs.count.saturating_add(1);
     }
 
     pub fn start(&mut self) -> Option<Key> {
@@ -76,11 +102,15 @@ impl Queue {
             }
         };
         if let Some(State::Running { woken: true }) = self.states.remove(&key) {
-            self.wake(key);
-        } else if let Some(until) = delay.map(|delay| now + delay) {
-            self.states.insert(key.clone(), State::Sleeping { until });
-            self.timers.insert((until, key));
+            self.wake(key, now);
+        } else if let Some(delay) = delay {
+            self.sleep(key, now + delay);
         }
+    }
+
+    fn sleep(&mut self, key: Key, until: Instant) {
+        self.states.insert(key.clone(), State::Sleeping { until });
+        self.timers.insert((until, key));
     }
 }
 
@@ -93,7 +123,7 @@ mod tests {
     }
 
     fn pass(queue: &mut Queue, next: Next, now: Instant) {
-        queue.wake(api());
+        queue.wake(api(), Instant::now());
         assert_eq!(queue.start(), Some(api()));
         queue.finish(api(), next, now);
     }
@@ -101,11 +131,11 @@ mod tests {
     #[test]
     fn changes_during_a_pass_cause_one_more_pass_after_it() {
         let mut queue = Queue::default();
-        queue.wake(api());
-        queue.wake(api());
+        queue.wake(api(), Instant::now());
+        queue.wake(api(), Instant::now());
         assert_eq!(queue.start(), Some(api()));
-        queue.wake(api());
-        queue.wake(api());
+        queue.wake(api(), Instant::now());
+        queue.wake(api(), Instant::now());
         assert_eq!(queue.start(), None);
         queue.finish(api(), Next::OnChange, Instant::now());
         assert_eq!((queue.start(), queue.start()), (Some(api()), None));
@@ -120,6 +150,19 @@ mod tests {
         assert_eq!(queue.start(), None);
         queue.wake_timers(now + 2 * minute);
         assert_eq!((queue.start(), queue.next_timer()), (Some(api()), None));
+    }
+
+    #[test]
+    fn a_fight_over_a_child_slows_down_but_a_few_edits_do_not() {
+        let (mut queue, now) = (Queue::default(), Instant::now());
+        (0..FREE_REPAIRS).for_each(|_| queue.count_repair(&api(), now));
+        pass(&mut queue, Next::OnChange, now);
+        (0..20).for_each(|_| queue.count_repair(&api(), now));
+        queue.wake(api(), now);
+        queue.wake_timers(now + Duration::from_secs(5));
+        assert_eq!(queue.start(), None);
+        queue.wake_timers(now + Duration::from_secs(12));
+        assert_eq!(queue.start(), Some(api()));
     }
 
     #[test]

@@ -72,12 +72,8 @@ impl Cache {
         Some(Observed {
             stack,
             unreadable,
-            children: self.children_of(key),
+            children: self.children.values().flat_map(|store| store.of_stack(key)).collect(),
             namespace: NamespaceDefaults { cpu_request },
         })
-    }
-
-    pub fn children_of(&self, stack: &Key) -> Vec<LiveChild> {
-        self.children.values().flat_map(|store| store.of_stack(stack)).collect()
     }
 }

@@ -84,7 +84,12 @@ impl<P: Projection> Store<P> {
                 state.entries.values_mut().for_each(|entry| entry.listed = false);
                 Vec::new()
             }
-            Event::InitApply(object) => state.insert(key_of(&object), object, &self.context),
+            // Equal or not: an answer recorded while the watch was broken may hold a change that no pass has seen.
+            Event::InitApply(object) => {
+                let key = key_of(&object);
+                let earlier = state.remove(&key).map(|entry| entry.stack);
+                earlier.into_iter().chain(state.insert(key, object, &self.context)).collect()
+            }
             Event::InitDone => {
                 state.watching_since = Some(Instant::now());
                 let gone: Vec<_> =
@@ -219,6 +224,14 @@ mod tests {
         store.apply(Event::Init);
         store.record(object(7, "api", "ours"), sent);
         assert_eq!(store.get(&key("child")), None);
+    }
+
+    #[test]
+    fn a_list_wakes_the_stack_for_a_change_that_only_an_answer_brought() {
+        let store = synced();
+        store.record(object(5, "api", "edited"), Instant::now());
+        store.apply(Event::Init);
+        assert!(store.apply(Event::InitApply(object(5, "api", "edited"))).contains(&Signal::Stack(key("api"))));
     }
 
     #[test]

@@ -14,11 +14,9 @@ pub enum Claim {
 }
 
 pub fn claim(stack: &ObjectMeta, object: &ObjectMeta) -> Result<Claim, Problem> {
-    let label = |key| object.labels.as_ref().and_then(|labels| labels.get(key));
     let name = stack.name.as_ref();
     let is_marked = object.annotations.as_ref().and_then(|annotations| annotations.get(keys::ADOPT)) == name;
-    let was_ours =
-        label(keys::STACK) == name && label(keys::MANAGED_BY).is_some_and(|by| by == keys::MANAGED_BY_APPSTACK);
+    let was_ours = object.labels.as_ref().and_then(|labels| labels.get(keys::STACK)) == name && is_managed(object);
 
     match controller_of(object) {
         _ if object.deletion_timestamp.is_some() => Err(Problem::Leaving),
@@ -35,4 +33,12 @@ pub fn claim(stack: &ObjectMeta, object: &ObjectMeta) -> Result<Claim, Problem> 
 
 pub fn controller_of(object: &ObjectMeta) -> Option<&OwnerReference> {
     object.owner_references.iter().flatten().find(|owner| owner.controller == Some(true))
+}
+
+pub fn is_managed(object: &ObjectMeta) -> bool {
+    object
+        .labels
+        .as_ref()
+        .and_then(|labels| labels.get(keys::MANAGED_BY))
+        .is_some_and(|by| by == keys::MANAGED_BY_APPSTACK)
 }

@@ -9,7 +9,10 @@ use appstack::{
 use kube::{ResourceExt, api::DynamicObject};
 use serde_json::Value;
 
-use super::{claim::controller_of, content::Content};
+use super::{
+    claim::{controller_of, is_managed},
+    content::Content,
+};
 use crate::cache::Projection;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -17,6 +20,8 @@ pub struct LiveChild {
     pub kind: ChildKind,
     pub name: Arc<str>,
     pub controller_uid: Option<Arc<str>>,
+    /// It has both of our labels and no controller.
+    pub is_orphan: bool,
     pub deleting: bool,
     /// Of everything that is ours to keep true, but for the replica count.
     content: Digest,
@@ -66,6 +71,7 @@ impl Projection for LiveChild {
             kind,
             name: object.name_any().into(),
             controller_uid: controller_of(&object.metadata).map(|owner| owner.uid.as_str().into()),
+            is_orphan: controller_of(&object.metadata).is_none() && is_managed(&object.metadata),
             deleting: object.metadata.deletion_timestamp.is_some(),
             content: Digest::of(&Content::take(&mut object).ours),
             state,

@@ -85,11 +85,15 @@ pub fn plan(observed: &Observed) -> Plan {
 
 fn converge(observed: &Observed, children: Vec<Child>) -> Vec<Write> {
     let is_wanted = |live: &LiveChild| children.iter().any(|child| child.kind == live.kind && child.name == *live.name);
-    // An autoscaler goes first, or it could undo the replica count that follows. The rest outlive their successors.
-    let (first, last): (Vec<_>, Vec<_>) =
-        observed.owned().filter(|live| !is_wanted(live)).cloned().partition(|live| live.kind == ChildKind::Autoscaler);
-    let puts = children.into_iter().filter_map(|child| unconverged(observed, child)).map(Write::Put);
-    first.into_iter().map(Write::Delete).chain(puts).chain(last.into_iter().map(Write::Delete)).collect()
+    // An orphan under another name may be somebody's copy, and is left alone, unless it would fight over the pods.
+    let is_left_over = |live: &&LiveChild| {
+        live.is_orphan
+            && (live.kind == ChildKind::Autoscaler || Some(&*live.name) == observed.stack.metadata.name.as_deref())
+    };
+    let ours = observed.owned().chain(observed.children.iter().filter(is_left_over));
+    let unwanted: Vec<_> = ours.filter(|live| !is_wanted(live)).cloned().map(Write::Delete).collect();
+    // Pruning comes last, so that a spec that the API server refuses takes nothing away.
+    children.into_iter().filter_map(|child| unconverged(observed, child)).map(Write::Put).chain(unwanted).collect()
 }
 
 /// A child is converged while neither our render nor the server's answer to it has changed. Comparing the render with

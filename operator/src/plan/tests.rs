@@ -31,10 +31,10 @@ fn only_the_child_that_an_edit_reaches_is_written() {
 }
 
 #[test]
-fn an_unwanted_autoscaler_goes_before_the_deployment_changes_and_other_children_after() {
+fn pruning_comes_last() {
     let mut world = World::new(autoscaled());
     world.edit_spec(&json!({"port": null, "autoscaling": null}));
-    assert_eq!(writes(&world.observed), [(Autoscaler, None), (Deployment, Some(Cause::Changed)), (Service, None)]);
+    assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed)), (Service, None), (Autoscaler, None)]);
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn a_deployment_starts_at_the_minimum_or_at_the_size_that_the_autoscaler_knew() 
 #[test]
 fn a_labelled_object_of_another_owner_is_not_pruned() {
     let mut world = World::new(json!({"port": 80}));
-    world.edit_child(Service, &json!({"metadata": {"ownerReferences": null}}));
+    world.edit_child(Service, &json!({"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Other", "name": "x", "uid": "9", "controller": true}]}}));
     world.edit_spec(&json!({"port": null}));
     assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed))]);
 }

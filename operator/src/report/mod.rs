@@ -6,7 +6,10 @@ mod notices;
 mod tests;
 mod verdict;
 
-use appstack::{AppStackStatus, render, status::ChildRecord};
+use appstack::{
+    AppStackStatus, render,
+    status::{ChildRecord, Reason},
+};
 use k8s_openapi::jiff::Timestamp;
 use kube::core::Selector;
 
@@ -17,6 +20,7 @@ use crate::{observed::Observed, outcome::Outcome, plan::Plan};
 const MAX_MESSAGE_BYTES: usize = 1024;
 
 pub struct Report {
+    pub reason: Reason,
     /// `None` if the stored status is still true.
     pub status: Option<AppStackStatus>,
     pub notices: Vec<Notice>,
@@ -46,7 +50,7 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
         }
     }
     let notices = notices::notices(&previous, &status, outcome);
-    Report { status: (status != previous).then_some(status), notices }
+    Report { reason: verdict.reason, status: (status != previous).then_some(status), notices }
 }
 
 /// The new records, and the old ones of children that are still wanted.
@@ -55,8 +59,13 @@ fn records(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Vec<ChildReco
         !plan.invalid.is_empty()
             || plan.wanted.iter().any(|child| child.kind.as_str() == record.kind && child.name == record.name)
     };
-    let mut records: Vec<_> =
-        outcome.records.iter().chain(observed.records().iter().filter(is_wanted)).cloned().collect();
+    let mut records: Vec<_> = outcome
+        .written
+        .iter()
+        .map(|(record, _)| record)
+        .chain(observed.records().iter().filter(is_wanted))
+        .cloned()
+        .collect();
     records.sort_by(|a, b| (&a.kind, &a.name).cmp(&(&b.kind, &b.name)));
     records.dedup_by(|a, b| (&a.kind, &a.name) == (&b.kind, &b.name));
     records

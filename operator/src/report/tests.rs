@@ -13,7 +13,8 @@ use crate::{
 impl World {
     /// Reports at `second` as if nothing had to be written, stores the status, and returns the events' reasons.
     fn report_at(&mut self, second: i64) -> Vec<String> {
-        let Report { status, notices } = report(&self.observed, &plan(&self.observed), &Outcome::default(), at(second));
+        let Report { status, notices, .. } =
+            report(&self.observed, &plan(&self.observed), &Outcome::default(), at(second));
         self.observed.stack.status = status.or(self.observed.stack.status.take());
         notices.into_iter().map(|notice| notice.reason).collect()
     }
@@ -100,4 +101,12 @@ fn a_suspended_stack_is_ready_only_while_its_children_match() {
 fn a_long_message_is_cut_between_characters() {
     let message = truncated("é".repeat(2000));
     assert!(message.len() <= MAX_MESSAGE_BYTES && message.ends_with("é..."));
+}
+
+#[test]
+fn a_raised_minimum_is_not_ready_until_the_autoscaler_has_acted() {
+    let mut world = ready(json!({"autoscaling": {"enabled": true, "maxReplicas": 9}}), 1);
+    world.edit_spec(&json!({"autoscaling": {"minReplicas": 5}}));
+    world.report_at(2);
+    assert_eq!(world.says(Ready), ("False", "RollingOut"));
 }

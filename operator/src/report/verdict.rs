@@ -71,7 +71,14 @@ fn of_problem(observed: &Observed, subject: &Subject, problem: &Problem) -> Verd
             Phase::Stalled.because(Reason::NameConflict, format!("{subject} exists and is not this stack's; {fix}"))
         }
         Problem::Invalid(words) => {
-            Phase::Stalled.because(Reason::InvalidSpec, format!("the API server refused {subject}: {words}"))
+            // The server lists several objections in no fixed order, so its first answer stands.
+            let earlier = observed
+                .stack
+                .current_condition(ConditionType::Ready)
+                .filter(|ready| ready.reason == Reason::InvalidSpec.as_str());
+            let message = earlier
+                .map_or_else(|| format!("the API server refused {subject}: {words}"), |ready| ready.message.clone());
+            Phase::Stalled.because(Reason::InvalidSpec, message)
         }
         Problem::Forbidden(words) => {
             Phase::Impaired.because(Reason::ChildRefused, format!("the API server refused {subject}: {words}"))
@@ -106,6 +113,8 @@ fn of_rollout(observed: &Observed, outcome: &Outcome) -> Verdict {
 
     if !rollout.is_observed {
         rolling("waiting for the Deployment's controller".into())
+    } else if desired < observed.stack.spec.min_replicas() {
+        rolling(format!("waiting for the autoscaler to add to the {desired} pods"))
     } else if updated == desired && total == desired && available >= desired {
         Phase::Ready.because(Reason::RolloutComplete, availability)
     } else if rollout.is_past_deadline {

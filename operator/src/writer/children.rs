@@ -17,6 +17,8 @@ use crate::{
 /// A Deployment's controller writes its status often during a rollout, and so wins a race or two.
 const ATTEMPTS: usize = 4;
 
+type Written = (ChildRecord, LiveChild);
+
 /// The plan was made for a stack that has changed since, or may have.
 pub struct Outdated;
 
@@ -29,7 +31,8 @@ impl Writer<'_> {
         let mut is_confirmed = false;
         for write in &plan.writes {
             let subject = write.subject();
-            if matches!(write, Write::Put(_)) && outcome.blocks(subject.kind) {
+            // Nor is a child pruned whose successor could not be written.
+            if outcome.blocks(subject.kind) || outcome.has_problem_with(subject.kind) {
                 continue;
             }
             let result = match write {
@@ -40,13 +43,12 @@ impl Writer<'_> {
                         self.confirm(&mut is_confirmed).await?;
                         self.put(wanted).await
                     };
-                    written.map(|(record, change)| {
-                        outcome.records.push(record);
+                    written.map(|(written, change)| {
+                        outcome.written.push(written);
                         change
                     })
                 }
-                // What is to take its place may be missing.
-                Write::Delete(_) if !outcome.problems.is_empty() => continue,
+
                 Write::Delete(live) => {
                     self.confirm(&mut is_confirmed).await?;
                     self.prune(live).await
@@ -91,7 +93,7 @@ impl Writer<'_> {
     }
 
     /// Creates a new stack's child in one call. `None` means that it takes the careful way of [`Self::put`].
-    async fn create_new(&self, wanted: &Wanted) -> Result<Option<(ChildRecord, Option<Change>)>, Problem> {
+    async fn create_new(&self, wanted: &Wanted) -> Result<Option<(Written, Option<Change>)>, Problem> {
         if wanted.cause != Cause::New {
             return Ok(None);
         }
@@ -105,7 +107,7 @@ impl Writer<'_> {
     }
 
     /// Reads the object of the child's name, and creates it or, if the stack may, replaces it.
-    async fn put(&self, wanted: &Wanted) -> Result<(ChildRecord, Option<Change>), Problem> {
+    async fn put(&self, wanted: &Wanted) -> Result<(Written, Option<Change>), Problem> {
         let (resource, name) = (wanted.child.kind.api_resource(), &wanted.child.name);
         let has_drifted = wanted.cause == Cause::Drifted;
         let mut attempt = 1;
@@ -143,16 +145,16 @@ impl Writer<'_> {
     async fn prune(&self, cached: &LiveChild) -> Result<Option<Change>, Problem> {
         let resource = cached.kind.api_resource();
         let live = self.get(&resource, &cached.name).await?;
-        let Some(live) = live.filter(|live| claim(self.stack, &live.metadata) == Ok(Claim::Owned)) else {
+        let Some(live) = live.filter(|live| claim(self.stack, &live.metadata).is_ok()) else {
             return Ok(None);
         };
         Ok(self.delete(&resource, &live).await?.then_some(Change::Deleted))
     }
 
-    fn record(&self, wanted: &Wanted, answer: DynamicObject, sent: Instant) -> ChildRecord {
+    fn record(&self, wanted: &Wanted, answer: DynamicObject, sent: Instant) -> Written {
         let kind = wanted.child.kind;
-        let record = wanted.record(&LiveChild::project(answer.clone(), &kind));
+        let live = LiveChild::project(answer.clone(), &kind);
         self.cache.children[&kind].record(answer, sent);
-        record
+        (wanted.record(&live), live)
     }
 }

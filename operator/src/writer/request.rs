@@ -1,6 +1,6 @@
 //! Single calls to the API server, each with a deadline.
 
-use std::time::Duration;
+use std::{future::poll_fn, pin::pin, task::Poll, time::Duration};
 
 use kube::{
     Resource,
@@ -23,6 +23,8 @@ pub enum Error {
     Refused(Box<Status>),
     #[error("the API server did not answer within {DEADLINE:?}")]
     TimedOut,
+    #[error("this replica is no longer the leader")]
+    Deposed,
     #[error(transparent)]
     Transport(kube::Error),
 }
@@ -97,7 +99,15 @@ impl Writer<'_> {
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<T, Error> {
         let request = request.map_err(kube::Error::BuildRequest)?;
-        Ok(timeout(DEADLINE, self.client.request(request)).await.map_err(|_| Error::TimedOut)??)
+        let mut call = pin!(self.connection.client.request(request));
+        let while_leading = poll_fn(|context| {
+            if self.connection.mandate.holds() {
+                call.as_mut().poll(context).map_err(Error::from)
+            } else {
+                Poll::Ready(Err(Error::Deposed))
+            }
+        });
+        timeout(DEADLINE, while_leading).await.map_err(|_| Error::TimedOut)?
     }
 }
 

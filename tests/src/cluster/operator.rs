@@ -16,15 +16,28 @@ pub struct Operator(Process);
 impl Operator {
     /// Starts one that serves `namespace`, or all of them, and returns once its caches are in sync.
     pub fn start(cluster: &Cluster, namespace: Option<&str>, log: &Path) -> Result<Self> {
+        let namespace = namespace.map(|namespace| format!("--namespace={namespace}"));
+        let mut operator = Self::spawn(cluster, namespace.as_slice(), log)?;
+        operator.wait_for_log("caches are in sync")?;
+        Ok(operator)
+    }
+
+    pub fn spawn(cluster: &Cluster, flags: &[String], log: &Path) -> Result<Self> {
         let kubeconfig = cluster.access.kubeconfig(USER, "default")?;
         let mut command = cluster.access.command(paths::built("appstack-operator")?, &kubeconfig);
-        command.args(["--log-format", "json"]).args(namespace.map(|namespace| format!("--namespace={namespace}")));
-        let mut process = Process::spawn(&command, log)?;
-        process.wait_until(|process| {
-            ensure!(process.output().contains("caches are in sync"), "its caches are not in sync");
+        command.args(["--log-format", "json"]).args(flags);
+        Ok(Self(Process::spawn(&command, log)?))
+    }
+
+    pub fn wait_for_log(&mut self, text: &str) -> Result<()> {
+        self.0.wait_until(|process| {
+            ensure!(process.output().contains(text), "it has not logged {text:?}");
             Ok(())
-        })?;
-        Ok(Self(process))
+        })
+    }
+
+    pub fn log(&self) -> String {
+        self.0.output()
     }
 
     pub fn ensure_running(&mut self) -> Result<()> {

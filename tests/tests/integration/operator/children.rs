@@ -88,6 +88,15 @@ fn orphaned_children_keep_running_and_a_new_stack_takes_them_back() {
 }
 
 #[test]
+fn an_orphaned_autoscaler_that_the_new_stack_does_not_want_is_pruned() {
+    let sandbox = running(with(web(), &json!({"autoscaling": {"enabled": true, "minReplicas": 3, "maxReplicas": 4}})));
+    sandbox.kubectl(&["delete", "appstack/api", "--cascade=orphan", "--timeout=90s"]).ok();
+    sandbox.apply_stack("api", web());
+    sandbox.wait_until_gone::<HorizontalPodAutoscaler>("api");
+    assert_eq!(sandbox.wait_ready("api").status.unwrap().replicas, 2);
+}
+
+#[test]
 fn a_stack_recreated_while_the_operator_is_down_gets_children_of_its_own() {
     let sandbox = running(web());
     sandbox.kill_operator();

@@ -1,7 +1,7 @@
 //! A stack that cannot be acted on says why, keeps its running children, and affects no other.
 
 use appstack::status::Reason;
-use k8s_openapi::api::core::v1::Service;
+use k8s_openapi::api::{autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service};
 
 use super::*;
 
@@ -36,12 +36,13 @@ fn an_undecodable_stack_stops_no_other_even_after_a_restart() {
 
 #[test]
 fn a_child_that_the_api_server_refuses_is_reported_in_its_words() {
-    let sandbox = running(web());
+    let sandbox = running(with(web(), &json!({"autoscaling": {"enabled": true, "maxReplicas": 3}})));
     sandbox.bypass_webhook();
     sandbox.apply_stack("api", with(web(), &json!({"port": null, "imagePullPolicy": "Sometimes"})));
     let stack = sandbox.wait_reason("api", Reason::InvalidSpec);
     assert!(message(&stack, ConditionType::Stalled).contains(r#"imagePullPolicy: Unsupported value: "Sometimes""#));
     assert!(sandbox.get::<Service>("api").is_some(), "the pods that still run keep their Service");
+    assert!(sandbox.get::<HorizontalPodAutoscaler>("api").is_some());
 }
 
 #[test]

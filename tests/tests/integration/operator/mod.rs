@@ -3,13 +3,15 @@
 mod autoscaling;
 mod children;
 mod invalid;
+mod leadership;
+mod observability;
 mod ownership;
 mod repair;
 mod rest;
 mod status;
 
 use appstack::{AppStack, status::ConditionType};
-use appstack_tests::{Sandbox, eventually};
+use appstack_tests::{Operator, Sandbox, cluster, eventually};
 use k8s_openapi::api::{apps::v1::Deployment, core::v1::Container};
 use serde_json::{Value, json};
 
@@ -28,6 +30,13 @@ fn running(spec: Value) -> Sandbox {
     sandbox.apply_stack("api", spec);
     sandbox.wait_ready("api");
     sandbox
+}
+
+/// One more operator process for the sandbox's namespace.
+fn replica(sandbox: &Sandbox, name: &str, flags: &[&str]) -> Operator {
+    let namespace = sandbox.namespace();
+    let flags: Vec<_> = flags.iter().map(ToString::to_string).chain([format!("--namespace={namespace}")]).collect();
+    Operator::spawn(cluster(), &flags, &cluster().dir().join(format!("operator-{namespace}-{name}.log"))).unwrap()
 }
 
 fn main_container(deployment: &Deployment) -> &Container {

@@ -1,0 +1,63 @@
+//! Only the holder of the Lease writes. The end-to-end tests freeze it, kill it and cut it off.
+
+use k8s_openapi::api::coordination::v1::Lease;
+use kube::ResourceExt;
+
+use super::*;
+
+const LEASE: &str = "appstack-operator";
+
+fn candidate(sandbox: &Sandbox, name: &str, until: &str) -> Operator {
+    let namespace = format!("--leader-election-namespace={}", sandbox.namespace());
+    let mut operator = replica(sandbox, name, &["--leader-elect", &namespace]);
+    operator.wait_for_log(until).unwrap();
+    operator
+}
+
+/// The shipped Role covers only the operator's own namespace.
+fn sandbox_with_lease_rights() -> Sandbox {
+    let sandbox = Sandbox::without_operator();
+    sandbox.kubectl(&["create", "role", "lease", "--verb=create,get,update", "--resource=leases"]).ok();
+    sandbox.kubectl(&["create", "rolebinding", "lease", "--role=lease", "--user=appstack-operator"]).ok();
+    sandbox
+}
+
+fn holder(lease: &Lease) -> Option<String> {
+    lease.spec.as_ref()?.holder_identity.clone()
+}
+
+#[test]
+fn the_standby_writes_nothing_until_the_leader_releases_the_lease() {
+    let sandbox = sandbox_with_lease_rights();
+    let leader = candidate(&sandbox, "first", "caches are in sync");
+    let standby = candidate(&sandbox, "second", "standing by");
+    sandbox.apply_stack("api", web());
+    sandbox.wait_ready("api");
+    assert!(!standby.log().contains("wrote a child"));
+
+    let leases = sandbox.record::<Lease>();
+    leader.stop().unwrap();
+    sandbox.apply_stack("api", with(web(), &json!({"replicas": 1})));
+    sandbox.wait_ready("api");
+    assert!(standby.log().contains("wrote a child"));
+    assert!(leases.versions().iter().any(|lease| holder(lease).is_none()), "it was released, not left to expire");
+}
+
+#[test]
+fn a_leader_whose_lease_is_taken_exits() {
+    let sandbox = sandbox_with_lease_rights();
+    let mut leader = candidate(&sandbox, "first", "caches are in sync");
+    sandbox.patch::<Lease>(LEASE, "rival", json!({"spec": {"holderIdentity": "rival"}}));
+    let exit = eventually("the leader's exit", || leader.ensure_running().err()).to_string();
+    assert!(exit.contains("exit status: 1") && exit.contains("lost the Lease to rival"), "{exit}");
+}
+
+#[test]
+fn a_deleted_lease_is_made_again_by_its_holder() {
+    let sandbox = sandbox_with_lease_rights();
+    let _leader = candidate(&sandbox, "first", "caches are in sync");
+    let before = sandbox.get::<Lease>(LEASE).unwrap();
+    sandbox.delete::<Lease>(LEASE);
+    let after = sandbox.wait_for(LEASE, "be back", |lease: &Lease| lease.uid() != before.uid());
+    assert_eq!(holder(&after), holder(&before));
+}
