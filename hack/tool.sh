@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Prints the path of an external tool, at the version that this project is checked with. Installs it on first use.
+# Prints the path of an external tool, and installs it under target/tools on first use.
 set -euo pipefail
 
 fail() {
@@ -13,7 +13,7 @@ actionlint) package=actionlint version=1.7.12 ;;
 helm) package=kubernetes-helm version=4.2.0 ;;
 kubectl) package=kubernetes-client version=1.34.3 ;;
 lua) package=lua version=5.1.5 ;; # The language version that Argo CD embeds.
-promtool) package=prometheus version=2.34.0 ;;
+promtool) package=promtool version=debian ;; # conda-forge's Prometheus comes without it.
 *) fail "usage: hack/tool.sh actionlint|helm|kubectl|lua|promtool" ;;
 esac
 
@@ -22,17 +22,29 @@ tools=${CARGO_TARGET_DIR:-target}/tools
 mkdir -p "$tools"
 prefix=$(cd "$tools" && pwd)/$package-$version
 
-install_package() {
+from_conda_forge() {
   local installer
   installer=$(command -v micromamba || command -v mamba || command -v conda) ||
     fail "no $name $version: install micromamba, mamba or conda to have it fetched"
-  echo "Installing $name $version in $prefix"
-  rm -rf "$prefix"
   "$installer" create --yes --quiet --override-channels --channel conda-forge --prefix "$prefix" "$package==$version"
-  [[ -x $prefix/bin/$name ]] || fail "conda-forge's $package $version has no $name"
+}
+
+# Unpacked, since installing the package would start a Prometheus. Newer releases have a package for the tool alone.
+from_debian() {
+  mkdir -p "$prefix/bin"
+  (cd "$prefix" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; }) ||
+    fail "no promtool: put one on PATH, or on Debian run: apt-get update"
+  dpkg-deb --fsys-tarfile "$prefix"/*.deb | tar -x -C "$prefix/bin" --strip-components 3 ./usr/bin/promtool
+}
+
+install_package() {
+  echo "Installing $name in $prefix"
+  rm -rf "$prefix"
+  if [[ $version == debian ]]; then from_debian; else from_conda_forge; fi
   touch "$prefix/.installed"
 }
 
+if [[ $version == debian ]] && command -v "$name"; then exit; fi
 if [[ ! -e $prefix/.installed ]]; then
   # Tests that run in parallel ask for the same tool at once.
   exec 9>"$prefix.lock"
