@@ -1,0 +1,37 @@
+-- Argo CD's health check for an AppStack, which it passes as `obj`.
+
+local status = obj.status or {}
+local generation = obj.metadata.generation
+
+-- Conditions about an earlier spec say nothing about this one.
+local conditions = {}
+if status.observedGeneration == generation then
+  for _, condition in ipairs(status.conditions or {}) do
+    if condition.observedGeneration == generation then
+      conditions[condition.type] = condition
+    end
+  end
+end
+
+local function holds(name)
+  return conditions[name] ~= nil and conditions[name].status == "True"
+end
+
+local function health(verdict, condition)
+  return { status = verdict, message = condition.reason .. ": " .. condition.message }
+end
+
+local ready = conditions.Ready
+if ready == nil then
+  return { status = "Progressing", message = "Waiting for the operator to see this spec" }
+elseif holds("Stalled") then
+  return health("Degraded", conditions.Stalled)
+elseif ready.reason == "Suspended" then
+  return health("Suspended", ready)
+elseif holds("Ready") then
+  return health("Healthy", ready)
+elseif holds("Degraded") and not holds("Progressing") then
+  -- During a release the operator decides when trouble is failure, and says so with Stalled.
+  return health("Degraded", conditions.Degraded)
+end
+return health("Progressing", ready)

@@ -1,0 +1,60 @@
+# A Prometheus rule file. The chart wraps it in a PrometheusRule.
+groups:
+  - name: appstack
+    rules:
+      - alert: AppStackNoLeader
+        expr: absent(appstack_leader == 1)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No AppStack operator is leading.
+          description: Applications keep running, but changes are not rolled out. Check the appstack-operator pods and Lease.
+      - alert: AppStackWebhookDown
+        expr: absent(appstack_build_info{component="appstack-webhook"})
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: No AppStack webhook is running.
+          description: Stacks cannot be created or changed. Check the appstack-webhook pods.
+      - alert: AppStackReconcilesFailing
+        expr: sum(rate(appstack_reconciles_total{result="error"}[10m])) / sum(rate(appstack_reconciles_total[10m])) > 0.1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The AppStack operator's reconciles are failing.
+          description: "{{ $value | humanizePercentage }} of reconciles fail. The leader's log gives the cause."
+      - alert: AppStackQueueBacklog
+        expr: max(appstack_queue_depth) > 100
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The AppStack operator is falling behind.
+          description: "{{ $value }} stacks wait for a reconcile. Check the API server's latency and the operator's CPU."
+      - alert: AppStackAdmissionErrors
+        expr: sum by (webhook) (rate(appstack_admissions_total{verdict="error"}[10m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The AppStack webhook cannot review some requests.
+          description: The {{ $labels.webhook }} webhook answers with errors. Its log gives the cause.
+      - alert: AppStackCertificateExpiring
+        expr: min by (certificate) (appstack_certificate_expiry_timestamp_seconds) - time() < 7 * 24 * 3600
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: A certificate of the AppStack webhook was not renewed.
+          description: The {{ $labels.certificate }} certificate has less than a week left. The webhook's log, or cert-manager's, gives the cause.
+      - alert: AppStackStacksStalled
+        expr: max by (state) (appstack_stacks{state=~"InvalidSpec|NameConflict|PreDeployFailed|RolledBack|RolloutFailed"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Stacks will not become Ready without a change.
+          description: "Stacks in the state {{ $labels.state }}: {{ $value }}. List them with: kubectl get appstacks --all-namespaces"

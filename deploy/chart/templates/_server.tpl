@@ -1,0 +1,135 @@
+{{/*
+What both servers have: an account, a Deployment and a disruption budget.
+Takes root, component and args; and optionally `container` and `pod`, the names of templates that add fields.
+*/}}
+{{- define "appstack.server" -}}
+{{- $values := index .root.Values .component }}
+{{- $labels := include "appstack.labels" .component }}
+{{- $namespace := include "appstack.namespace" .root | quote -}}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: appstack-{{ .component }}
+  namespace: {{ $namespace }}
+  labels:
+    {{- $labels | nindent 4 }}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: appstack-{{ .component }}
+  namespace: {{ $namespace }}
+  labels:
+    {{- $labels | nindent 4 }}
+    app.kubernetes.io/version: {{ quote .root.Chart.AppVersion }}
+spec:
+  replicas: {{ $values.replicas }}
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (fromYaml $labels) ($values.podLabels | default dict) | toYaml | nindent 8 }}
+      {{- with $values.podAnnotations }}
+      annotations:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      serviceAccountName: appstack-{{ .component }}
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        runAsGroup: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      # Preferences, so that a cluster of one node runs every replica.
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- $labels | nindent 14 }}
+        {{- end }}
+      {{- with .root.Values.imagePullSecrets }}
+      imagePullSecrets:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- range $field, $value := pick $values "affinity" "nodeSelector" "priorityClassName" "tolerations" }}
+      {{- if $value }}
+      {{- dict $field $value | toYaml | nindent 6 }}
+      {{- end }}
+      {{- end }}
+      {{- with .pod }}
+      {{- include . $.root | nindent 6 }}
+      {{- end }}
+      containers:
+        - name: {{ .component }}
+          {{- with $values.image }}
+          {{- $version := .digest | empty | ternary (print ":" (.tag | default $.root.Chart.AppVersion)) (print "@" .digest) }}
+          image: {{ print .repository $version | quote }}
+          imagePullPolicy: {{ .pullPolicy }}
+          {{- end }}
+          args:
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
+            - --log-format={{ .root.Values.logFormat }}
+            - --log-level={{ .root.Values.logLevel }}
+            {{- concat .args ($values.extraArgs | default list) | toYaml | nindent 12 }}
+          ports:
+            - name: metrics
+              containerPort: 8080
+            - name: probes
+              containerPort: 8081
+            {{- if eq .component "webhook" }}
+            - name: https
+              containerPort: 9443
+            {{- end }}
+          livenessProbe:
+            httpGet:
+              path: /livez
+              port: probes
+            periodSeconds: 10
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: probes
+            periodSeconds: 2
+            timeoutSeconds: 2
+          {{- with $values.resources }}
+          resources:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          terminationMessagePolicy: FallbackToLogsOnError
+          {{- with .container }}
+          {{- include . $.root | nindent 10 }}
+          {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  name: appstack-{{ .component }}
+  namespace: {{ $namespace }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+{{- end }}

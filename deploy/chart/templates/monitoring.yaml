@@ -1,0 +1,55 @@
+{{- $namespace := include "appstack.namespace" . | quote }}
+{{- $labels := include "appstack.labels" "metrics" -}}
+apiVersion: v1
+kind: Service
+metadata:
+  name: appstack-metrics
+  namespace: {{ $namespace }}
+  labels:
+    {{- $labels | nindent 4 }}
+spec:
+  clusterIP: None
+  # A server that is not ready is the one whose metrics are wanted.
+  publishNotReadyAddresses: true
+  selector:
+    app.kubernetes.io/name: appstack
+  ports:
+    - name: metrics
+      port: 8080
+      targetPort: metrics
+{{- with .Values.serviceMonitor }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: appstack
+  namespace: {{ $namespace }}
+  labels:
+    {{- merge (fromYaml $labels) (.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- $labels | nindent 6 }}
+  endpoints:
+    - port: metrics
+      interval: {{ .interval }}
+      relabelings:
+        - action: replace
+          sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component]
+          targetLabel: job
+          replacement: appstack-$1
+{{- end }}
+{{- end }}
+{{- if .Values.alerts.enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: appstack
+  namespace: {{ $namespace }}
+  labels:
+    {{- merge (fromYaml $labels) (.Values.alerts.labels | default dict) | toYaml | nindent 4 }}
+spec:
+  {{- .Files.Get "files/alerts.yaml" | trim | nindent 2 }}
+{{- end }}

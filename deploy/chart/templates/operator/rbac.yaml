@@ -1,0 +1,46 @@
+{{- /* What the operator may do wherever it serves stacks. */ -}}
+{{- define "appstack.operator.rules" -}}
+- apiGroups: [apps.htunn.io]
+  resources: [appstacks]
+  verbs: [get, list, watch]
+- apiGroups: [apps.htunn.io]
+  resources: [appstacks/status]
+  verbs: [patch]
+# Some clusters ask for this before an owner reference may set blockOwnerDeletion.
+- apiGroups: [apps.htunn.io]
+  resources: [appstacks/finalizers]
+  verbs: [update]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [services]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [autoscaling]
+  resources: [horizontalpodautoscalers]
+  verbs: [get, list, watch, create, update, delete]
+- apiGroups: [""]
+  resources: [limitranges]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{- define "appstack.operator.electionRules" -}}
+# RBAC cannot limit a create to one name.
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [appstack-operator]
+  verbs: [get, update]
+{{- end }}
+
+{{- $operator := dict "root" . "component" "operator" }}
+{{- range .Values.watchNamespaces | default (list "") }}
+{{- include "appstack.grant" (merge (dict "name" "appstack-operator" "rules" "appstack.operator.rules" "namespace" .) $operator) }}
+{{- end }}
+{{- $home := include "appstack.namespace" . }}
+{{- include "appstack.grant" (merge (dict "name" "appstack-leader-election" "rules" "appstack.operator.electionRules" "namespace" $home) $operator) }}

@@ -1,0 +1,51 @@
+{{- define "appstack.webhook.container" -}}
+# Serves on until every API server has seen the pod leave the Service.
+lifecycle:
+  preStop:
+    sleep:
+      seconds: 5
+{{- if .Values.certManager.enabled }}
+volumeMounts:
+  - name: certificate
+    mountPath: /certificate
+    readOnly: true
+{{- end }}
+{{- end }}
+
+{{- define "appstack.webhook.certManagerPod" -}}
+automountServiceAccountToken: false
+volumes:
+  - name: certificate
+    secret:
+      secretName: appstack-webhook-cert-manager
+{{- end }}
+
+{{- $server := dict "root" . "component" "webhook" "container" "appstack.webhook.container" }}
+{{- if .Values.certManager.enabled }}
+{{- $_ := set $server "pod" "appstack.webhook.certManagerPod" }}
+{{- $_ := set $server "args" (list "--webhook-cert-path=/certificate") }}
+{{- else }}
+{{- $_ := set $server "args" (list
+  "--cert-secret=appstack-webhook-tls"
+  "--service=appstack-webhook"
+  "--webhook-configuration=appstack"
+  (print "--cert-lifetime=" .Values.webhook.certificateLifetime)
+  (print "--ca-lifetime=" .Values.webhook.caLifetime)
+) }}
+{{- end }}
+{{- include "appstack.server" $server }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: appstack-webhook
+  namespace: {{ include "appstack.namespace" . | quote }}
+  labels:
+    {{- include "appstack.labels" "webhook" | nindent 4 }}
+spec:
+  selector:
+    {{- include "appstack.labels" "webhook" | nindent 4 }}
+  ports:
+    - name: https
+      port: 443
+      targetPort: https

@@ -1,0 +1,77 @@
+# Where the servers run. Default: the release's namespace.
+namespaceOverride: ""
+
+# Serve only these namespaces, which must exist, with a Role in each. Default: all, with a ClusterRole.
+watchNamespaces: []
+
+# json or text.
+logFormat: json
+# off, error, warn, info, debug or trace.
+logLevel: info
+
+# Such as [{name: registry-login}], in the servers' namespace.
+imagePullSecrets: []
+
+operator:
+  image:
+    repository: localhost/appstack-operator
+    # Default: the chart's appVersion.
+    tag: ""
+    # Such as sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  replicas: 2
+  resources:
+    requests:
+      cpu: 20m
+      memory: 64Mi
+    limits:
+      memory: 512Mi
+  extraArgs: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+webhook:
+  image:
+    repository: localhost/appstack-webhook
+    # Default: the chart's appVersion.
+    tag: ""
+    # Such as sha256:...; wins over the tag.
+    digest: ""
+    pullPolicy: IfNotPresent
+  replicas: 2
+  resources:
+    requests:
+      cpu: 20m
+      memory: 32Mi
+    limits:
+      memory: 256Mi
+  extraArgs: []
+  podAnnotations: {}
+  podLabels: {}
+  priorityClassName: ""
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  # Of the certificates that the webhook issues itself. Unused with cert-manager.
+  certificateLifetime: 90d
+  caLifetime: 3650d
+
+certManager:
+  # Have cert-manager issue the webhook's certificate and inject its CA.
+  enabled: false
+  # An issuer of yours that fills ca.crt, such as {kind: ClusterIssuer, name: internal}. Default: a CA of the chart's.
+  issuerRef: {}
+
+# These two need the Prometheus Operator. The labels are those by which your Prometheus selects them.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+alerts:
+  enabled: false
+  labels: {}
