@@ -62,7 +62,8 @@ step_images() {
       --label "org.opencontainers.image.version=$version" "$@" .
     arch=$(buildah inspect --type image --format '{{.OCIv1.Architecture}}' "$(<"$scratch/id")")
     archive=${server}_${version}_$arch.tar
-    buildah push --disable-compression "$(<"$scratch/id")" "oci-archive:$scratch/$archive"
+    # This format is not compressed, so its size is what the image takes on a node.
+    buildah push "$(<"$scratch/id")" "docker-archive:$scratch/$archive"
     bytes=$(wc -c <"$scratch/$archive")
     ((bytes < max_image_bytes)) || fail "$server takes $bytes bytes; an image must stay under $max_image_bytes"
     mv "$scratch/$archive" "$images"
@@ -150,9 +151,9 @@ step_push() {
     list=localhost/$server-release:$$
     buildah manifest create "$list"
     for archive in "$images/${server}_${version}_"*.tar; do
-      buildah manifest add "$list" "oci-archive:$archive"
+      buildah manifest add "$list" "docker-archive:$archive"
     done
-    buildah manifest push --all --rm "$list" "docker://$registry/$server:$version"
+    buildah manifest push --all --rm --format v2s2 "$list" "docker://$registry/$server:$version"
   done
   "$helm" push "$chart" "oci://$registry/charts"
 }
