@@ -25,10 +25,11 @@ lint: ## Check formatting, and run clippy and shellcheck
 	cargo clippy --workspace --locked --all-targets -- --deny warnings
 	shellcheck $(SCRIPTS)
 
-manifests: ## Generate deploy/crd.yaml from the Rust types
+manifests: ## Generate the CRD from the Rust types, and install.yaml from the chart
 	cargo build --workspace --locked --example crd
 	$(BIN)/examples/crd > $(TARGET)/crd.yaml
 	mv $(TARGET)/crd.yaml deploy/crd.yaml
+	hack/manifests.sh
 
 up: build ## Leave a local cluster running; use it with target/cluster/enter COMMAND
 	@$(BIN)/local-cluster up
