@@ -1,23 +1,31 @@
 //! The admission webhook: stores an AppStack's defaults and refuses what cannot work.
 
 mod certificate;
+mod duration;
+mod metrics;
 mod review;
 mod routes;
 mod server;
 
 use std::process::ExitCode;
 
-use appstack_daemon::{logging, shutdown};
+use appstack_daemon::{endpoints, health::Health, logging, shutdown};
 use clap::Parser;
 use tracing::error;
 
-use crate::server::{Server, Timeouts};
+use crate::{
+    certificate::{Serving, Source},
+    metrics::Admissions,
+    server::{Server, Timeouts},
+};
 
 #[derive(Debug, Parser)]
 #[command(version, about)]
 struct Args {
     #[command(flatten)]
     server: server::Args,
+    #[command(flatten)]
+    endpoints: endpoints::Args,
     #[command(flatten)]
     certificate: certificate::Args,
     #[command(flatten)]
@@ -40,7 +48,16 @@ async fn main() -> ExitCode {
 
 async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
-    let tls = args.certificate.load().await?;
+    let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry("webhook"));
+    let serving = Serving::new(&health, &mut registry);
+    let certificates = Source::open(args.certificate, &serving, &mut registry).await?;
     let timeouts = Timeouts::default();
-    Server::bind(&args.server)?.serve(routes::router(timeouts.body), tls, timeouts, shutdown).await
+    let router = routes::router(timeouts.body, &Admissions::register(&mut registry));
+    let server = Server::bind(&args.server, &health)?;
+    // The probes share the one thread with reviews and renewal, so an answer from /livez shows that none is blocked.
+    args.endpoints.serve(registry, health).await?;
+    tokio::select! {
+        result = server.serve(router, serving.tls(), timeouts, shutdown) => result,
+        never = certificates.keep_current(&serving) => match never {},
+    }
 }

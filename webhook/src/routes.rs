@@ -1,6 +1,6 @@
 //! The HTTP edge of the reviews: read a bounded body, review it, answer.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::{
     Json, Router,
@@ -8,26 +8,46 @@ use axum::{
     extract::{DefaultBodyLimit, FromRequest, Request, rejection::BytesRejection},
     http::StatusCode,
     response::{IntoResponse, Response},
-    routing::post,
+    routing::{MethodRouter, post},
 };
 use kube::core::response::reason;
 use serde_json::json;
 use tracing::{debug, warn};
 
-use crate::review::{self, Verdict};
+use crate::{
+    metrics::Admissions,
+    review::{self, Verdict},
+};
 
 /// A review holds the old and the new object, and the API server takes up to 3 MiB of each.
 const MAX_REVIEW_MIB: usize = 8;
 const MAX_REVIEW_BYTES: usize = MAX_REVIEW_MIB << 20;
 
-pub fn router(body_timeout: Duration) -> Router {
+type Decide = fn(&review::Request) -> Verdict;
+
+pub fn router(body_timeout: Duration, admissions: &Admissions) -> Router {
     Router::new()
-        .route("/mutate", post(async |body: ReviewBody| answer(&body, "mutate", review::mutate)))
-        .route("/validate", post(async |body: ReviewBody| answer(&body, "validate", review::validate)))
-        .with_state(BodyTimeout(body_timeout))
+        .route("/mutate", endpoint("mutate", review::mutate, body_timeout, admissions))
+        .route("/validate", endpoint("validate", review::validate, body_timeout, admissions))
 }
 
-fn answer(body: &ReviewBody, webhook: &str, decide: fn(&review::Request) -> Verdict) -> Result<Response, Unreadable> {
+fn endpoint(webhook: &'static str, decide: Decide, body_timeout: Duration, admissions: &Admissions) -> MethodRouter {
+    let meter = admissions.of(webhook);
+    post(async move |request: Request| {
+        let started = Instant::now();
+        let body = ReviewBody::from_request(request, &BodyTimeout(body_timeout)).await;
+        let answer = body.and_then(|body| answer(&body, webhook, decide));
+        meter.record(answer.as_ref().ok().map(|answer| answer.allowed), started.elapsed());
+        answer.map(|answer| answer.response)
+    })
+}
+
+struct Answer {
+    allowed: bool,
+    response: Response,
+}
+
+fn answer(body: &ReviewBody, webhook: &str, decide: Decide) -> Result<Answer, Unreadable> {
     let request = review::Request::parse(&body.0)?;
     let verdict = decide(&request);
     debug!(
@@ -39,7 +59,7 @@ fn answer(body: &ReviewBody, webhook: &str, decide: fn(&review::Request) -> Verd
         allowed = verdict.is_allowed(),
         "reviewed"
     );
-    Ok(Json(request.reply(verdict)).into_response())
+    Ok(Answer { allowed: verdict.is_allowed(), response: Json(request.reply(verdict)).into_response() })
 }
 
 #[derive(Clone, Copy)]

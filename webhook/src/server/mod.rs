@@ -11,7 +11,14 @@ use std::{
 };
 
 use anyhow::Context;
-use axum::Router;
+use appstack_daemon::health::{Check, Health};
+use axum::{
+    Router,
+    extract::State,
+    http::{HeaderValue, Version, header::CONNECTION},
+    middleware::map_response_with_state,
+    response::Response,
+};
 use axum_server::{
     Handle,
     tls_rustls::{RustlsAcceptor, RustlsConfig},
@@ -20,6 +27,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{debug, info, warn};
 
 use self::socket::SocketAcceptor;
+use crate::duration;
 
 #[derive(Debug, clap::Args)]
 #[group(id = "server")]
@@ -27,6 +35,10 @@ pub struct Args {
     /// Where to serve /mutate and /validate
     #[arg(long, value_name = "IP:PORT", default_value = "0.0.0.0:9443")]
     webhook_bind_address: SocketAddr,
+
+    /// How long to go on serving after SIGTERM, while the Service stops sending requests here
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration::parse)]
+    shutdown_delay: Duration,
 }
 
 /// How long a peer may keep the server waiting.
@@ -55,16 +67,21 @@ impl Default for Timeouts {
 pub struct Server {
     listener: TcpListener,
     address: SocketAddr,
+    shutdown_delay: Duration,
+    ready: Check,
 }
 
 impl Server {
-    pub fn bind(&Args { webhook_bind_address: address }: &Args) -> anyhow::Result<Self> {
+    pub fn bind(
+        &Args { webhook_bind_address: address, shutdown_delay }: &Args,
+        health: &Health,
+    ) -> anyhow::Result<Self> {
         let listener = TcpListener::bind(address)
             .with_context(|| format!("cannot listen on {address} (choose another with --webhook-bind-address)"))?;
-        Ok(Self { address: listener.local_addr()?, listener })
+        Ok(Self { address: listener.local_addr()?, listener, shutdown_delay, ready: health.readiness("server") })
     }
 
-    /// Serves until `shutdown` is cancelled and the requests in flight are answered.
+    /// Serves until `shutdown` is cancelled, the delay is over and the requests in flight are answered.
     pub async fn serve(
         self,
         router: Router,
@@ -82,14 +99,35 @@ impl Server {
             .accept_error_handler(log_accept_error)
             .handle(handle.clone());
 
+        let router = router.layer(map_response_with_state(shutdown.clone(), close_when_leaving));
+        let left_the_service = async {
+            shutdown.cancelled().await;
+            self.ready.fail("shutting down");
+            tokio::time::sleep(self.shutdown_delay).await;
+        };
+
+        self.ready.pass();
         info!(address = %self.address, "serving admission reviews");
         let mut serving = pin!(server.serve(router.into_make_service()));
         tokio::select! {
             result = &mut serving => return result.context("the server stopped"),
-            () = shutdown.cancelled() => handle.graceful_shutdown(Some(timeouts.drain)),
+            () = left_the_service => handle.graceful_shutdown(Some(timeouts.drain)),
         }
         serving.await.context("cannot drain the server")
     }
+}
+
+/// An API server reuses a connection even after its pod has left the Service. If we closed it unannounced, a review
+/// that was just being sent would fail. HTTP/2 has GOAWAY for this.
+async fn close_when_leaving(
+    State(shutdown): State<CancellationToken>,
+    version: Version,
+    mut response: Response,
+) -> Response {
+    if shutdown.is_cancelled() && version == Version::HTTP_11 {
+        response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+    }
+    response
 }
 
 fn log_accept_error(peer: Option<&SocketAddr>, error: &std::io::Error) {

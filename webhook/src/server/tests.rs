@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::{body::Body, http};
 use hyper_util::rt::{TokioExecutor, TokioIo};
+use prometheus_client::registry::Registry;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWriteExt},
@@ -13,7 +14,7 @@ use tokio::{
 use tokio_rustls::{TlsConnector, client::TlsStream};
 
 use super::*;
-use crate::routes;
+use crate::{metrics::Admissions, routes};
 
 const SHORT: Duration = Duration::from_millis(500);
 const NEVER: Duration = Duration::from_hours(1);
@@ -31,14 +32,19 @@ struct Running {
 
 impl Running {
     async fn start(timeouts: Timeouts) -> Self {
+        Self::with_shutdown_delay(timeouts, Duration::ZERO).await
+    }
+
+    async fn with_shutdown_delay(timeouts: Timeouts, shutdown_delay: Duration) -> Self {
         let issued = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
         let tls = RustlsConfig::from_pem(issued.cert.pem().into(), issued.signing_key.serialize_pem().into());
         let mut roots = RootCertStore::empty();
         roots.add(issued.cert.der().clone()).unwrap();
 
-        let server = Server::bind(&Args { webhook_bind_address: ([127, 0, 0, 1], 0).into() }).unwrap();
+        let args = Args { webhook_bind_address: ([127, 0, 0, 1], 0).into(), shutdown_delay };
+        let server = Server::bind(&args, &Health::default()).unwrap();
         let (address, shutdown) = (server.address, CancellationToken::new());
-        let router = routes::router(timeouts.body);
+        let router = routes::router(timeouts.body, &Admissions::register(&mut Registry::default()));
         let task = tokio::spawn(server.serve(router, tls.await.unwrap(), timeouts, shutdown.clone()));
         Self { address, roots, shutdown, task }
     }
@@ -156,4 +162,15 @@ fn a_taken_address_names_the_flag_to_change() {
     let first = Server::bind(&Args { webhook_bind_address: ([127, 0, 0, 1], 0).into() }).unwrap();
     let error = Server::bind(&Args { webhook_bind_address: first.address }).err().unwrap();
     assert!(error.to_string().contains("--webhook-bind-address"), "{error}");
+}
+
+#[tokio::test]
+async fn during_the_shutdown_delay_reviews_are_answered_and_their_connections_are_not_kept() {
+    let server = Running::with_shutdown_delay(PATIENT, NEVER).await;
+    server.shutdown.cancel();
+    let mut stream = server.begin_review().await;
+    stream.write_all(REVIEW.as_bytes()).await.unwrap();
+    let response = read_until_closed(stream).await;
+    assert!(response.starts_with("HTTP/1.1 200") && response.contains("connection: close"), "{response}");
+    assert!(!server.task.is_finished());
 }

@@ -13,7 +13,8 @@ use serde_json::Value;
 
 fn webhook(certificates: &Path) -> Command {
     let mut command = Command::new(paths::built("appstack-webhook").unwrap());
-    command.args(["--log-format=json", "--webhook-bind-address=127.0.0.1:0", "--webhook-cert-path"]).arg(certificates);
+    command.args(["--log-format=json", "--webhook-bind-address=127.0.0.1:0", "--shutdown-delay=0s"]);
+    command.arg("--webhook-cert-path").arg(certificates);
     command
 }
 
@@ -37,11 +38,11 @@ fn either_signal_drains_it_and_it_exits_cleanly() {
     for (signal, name) in [(Signal::TERM, "SIGTERM"), (Signal::INT, "SIGINT")] {
         let mut child = webhook(certificates.path()).stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-        let started = log.next();
+        let started = log.find(|line| line.contains("serving admission reviews"));
         kill_process(Pid::from_child(&child), signal).unwrap();
 
         assert_eq!(child.wait().unwrap().code(), Some(0), "{started:?}");
-        assert!(started.unwrap().contains("serving admission reviews"));
+        assert!(started.is_some());
         assert_eq!(serde_json::from_str::<Value>(&log.next().unwrap()).unwrap()["signal"], name);
     }
 }
