@@ -28,7 +28,7 @@ deploy: ## Install or upgrade the chart, with the images in REGISTRY
 		$(call image_values,webhook) $(HELM_FLAGS)
 
 # The CRD and the namespace are the two objects without that label.
-undeploy: ## Remove the servers, however installed; the CRD and every application stay
+undeploy: ## Remove the servers; the CRD and every application stay
 	$(HELM) uninstall appstack --namespace $(NAMESPACE) --ignore-not-found --wait
 	$(KUBECTL) delete --filename deploy/install.yaml --selector app.kubernetes.io/name=appstack --ignore-not-found
 

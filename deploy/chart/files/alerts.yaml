@@ -11,12 +11,12 @@ groups:
           summary: No AppStack operator is leading.
           description: Applications keep running, but changes are not rolled out. Check the appstack-operator pods and Lease.
       - alert: AppStackWebhookDown
-        expr: absent(appstack_build_info{component="appstack-webhook"})
+        expr: absent(appstack_certificate_expiry_timestamp_seconds{certificate="serving"})
         for: 5m
         labels:
           severity: critical
         annotations:
-          summary: No AppStack webhook is running.
+          summary: No AppStack webhook is running with a certificate.
           description: Stacks cannot be created or changed. Check the appstack-webhook pods.
       - alert: AppStackReconcilesFailing
         expr: sum(rate(appstack_reconciles_total{result="error"}[10m])) / sum(rate(appstack_reconciles_total[10m])) > 0.1

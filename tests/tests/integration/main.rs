@@ -4,5 +4,6 @@
 
 mod admission;
 mod cluster;
+mod deploy;
 mod operator;
 mod plugin;

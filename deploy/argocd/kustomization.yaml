@@ -1,0 +1,8 @@
+# Adds the health check to Argo CD's settings. List this directory under `components` where you install Argo CD.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configMapGenerator:
+  - name: argocd-cm
+    behavior: merge
+    files:
+      - resource.customizations.health.apps.htunn.io_AppStack=health.lua

@@ -1,0 +1,59 @@
+# Cases for `promtool test rules`. A sample is a minute.
+rule_files:
+  - ../../../../deploy/chart/files/alerts.yaml
+tests:
+  - name: a healthy installation is quiet
+    interval: 1m
+    input_series:
+      - {series: 'appstack_leader{pod="a"}', values: 1x10 0x30}
+      - {series: 'appstack_leader{pod="b"}', values: 0x12 1x28}
+      - {series: 'appstack_reconciles_total{result="ok"}', values: 0+100x40}
+      - {series: 'appstack_reconciles_total{result="error"}', values: 0+5x40}
+      - {series: appstack_queue_depth, values: 0x10 900x10 0x20}
+      - {series: 'appstack_admissions_total{webhook="validate",verdict="denied"}', values: 0+50x40}
+      - {series: 'appstack_admissions_total{webhook="validate",verdict="error"}', values: 0x5 1x35}
+      - {series: 'appstack_certificate_expiry_timestamp_seconds{certificate="serving"}', values: 2592000x40}
+      - {series: 'appstack_stacks{state="RollingOut"}', values: 3x40}
+      - {series: 'appstack_stacks{state="RolledBack"}', values: 0x40}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[40m])
+        eval_time: 40m
+        exp_samples: []
+
+  - name: only a standby is left
+    interval: 1m
+    input_series:
+      - {series: appstack_leader, values: 0x10}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 4m
+        exp_samples: []
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 6m
+        exp_samples:
+          - {labels: '{alertname="AppStackNoLeader"}', value: 1}
+          - {labels: '{alertname="AppStackWebhookDown"}', value: 1}
+
+  - name: both servers run and are in trouble
+    interval: 1m
+    input_series:
+      - {series: appstack_leader, values: 1x20}
+      - {series: 'appstack_reconciles_total{result="ok"}', values: 0+30x20}
+      - {series: 'appstack_reconciles_total{result="error"}', values: 0+10x20}
+      - {series: appstack_queue_depth, values: 101x20}
+      - {series: 'appstack_admissions_total{webhook="mutate",verdict="error"}', values: 0+1x20}
+      - {series: 'appstack_certificate_expiry_timestamp_seconds{certificate="serving",pod="a"}', values: 500000x20}
+      - {series: 'appstack_certificate_expiry_timestamp_seconds{certificate="serving",pod="b"}', values: 2592000x20}
+      - {series: 'appstack_stacks{state="RolledBack"}', values: 2x20}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 14m
+        exp_samples: []
+      - expr: count by (alertname, webhook, certificate, state) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="AppStackReconcilesFailing"}', value: 1}
+          - {labels: '{alertname="AppStackQueueBacklog"}', value: 1}
+          - {labels: '{alertname="AppStackAdmissionErrors",webhook="mutate"}', value: 1}
+          - {labels: '{alertname="AppStackCertificateExpiring",certificate="serving"}', value: 1}
+          - {labels: '{alertname="AppStackStacksStalled",state="RolledBack"}', value: 1}

@@ -1,0 +1,103 @@
+//! The Argo CD health check, under a Lua interpreter.
+
+use std::{fs, process::Command};
+
+use appstack_tests::{Run, Sandbox, eventually, paths::repository_file};
+use serde_json::{Value, json};
+
+use super::{STACK, parse, text, tool};
+
+const SCRIPT: &str = "deploy/argocd/health.lua";
+
+/// The verdict and its message. As in Argo CD, the script runs without the standard libraries.
+fn health(stack: &Value) -> String {
+    let program = format!(
+        "local health = setfenv(assert(loadfile({})), {{obj = {}, ipairs = ipairs}})()
+         io.write(health.status, ' ', health.message)",
+        json!(repository_file(SCRIPT)),
+        lua(stack)
+    );
+    Run::of(Command::new(tool("lua")).args(["-e", &program])).ok().stdout
+}
+
+fn lua(value: &Value) -> String {
+    let entries: Vec<_> = match value {
+        Value::Object(fields) => fields.iter().map(|(key, value)| format!("[{key:?}] = {}", lua(value))).collect(),
+        Value::Array(items) => items.iter().map(lua).collect(),
+        Value::Null => return "nil".to_owned(),
+        scalar => return scalar.to_string(),
+    };
+    format!("{{{}}}", entries.join(", "))
+}
+
+/// A stack whose status is up to date, and in which just these conditions hold.
+fn stack(reason: &str, holding: &[&str]) -> Value {
+    let conditions = ["Ready", "Progressing", "Degraded", "Stalled"].map(|name| {
+        let status = if holding.contains(&name) { "True" } else { "False" };
+        json!({"type": name, "status": status, "reason": reason, "message": name, "observedGeneration": 2})
+    });
+    json!({"metadata": {"generation": 2}, "status": {"observedGeneration": 2, "conditions": conditions}})
+}
+
+#[test]
+fn the_health_follows_the_conditions() {
+    let cases: [(&str, &[&str], &str); 9] = [
+        ("RolloutComplete", &["Ready"], "Healthy RolloutComplete: Ready"),
+        ("MetricsUnavailable", &["Ready", "Degraded"], "Healthy MetricsUnavailable: Ready"),
+        ("RollingOut", &["Progressing"], "Progressing RollingOut: Ready"),
+        ("RollingOut", &["Progressing", "Degraded"], "Progressing RollingOut: Ready"),
+        ("PodsUnavailable", &["Degraded"], "Degraded PodsUnavailable: Degraded"),
+        ("RolledBack", &["Stalled"], "Degraded RolledBack: Stalled"),
+        ("InvalidSpec", &["Stalled", "Degraded"], "Degraded InvalidSpec: Stalled"),
+        ("Suspended", &[], "Suspended Suspended: Ready"),
+        ("Suspended", &["Ready"], "Suspended Suspended: Ready"),
+    ];
+    for (reason, holding, wanted) in cases {
+        assert_eq!(health(&stack(reason, holding)), wanted, "{holding:?}");
+    }
+}
+
+#[test]
+fn a_status_about_an_earlier_spec_or_none_is_progressing() {
+    let waiting = "Progressing Waiting for the operator to see this spec";
+    for holding in ["Ready", "Stalled"] {
+        let mut stack = stack("Earlier", &[holding]);
+        stack["metadata"]["generation"] = json!(3);
+        assert_eq!(health(&stack), waiting);
+        stack["status"]["observedGeneration"] = json!(3);
+        assert_eq!(health(&stack), waiting);
+    }
+    assert_eq!(health(&json!({"metadata": {"generation": 1}})), waiting);
+    assert_eq!(health(&json!({"metadata": {"generation": 1}, "status": {"observedGeneration": -1}})), waiting);
+}
+
+#[test]
+fn it_reads_the_status_that_the_operator_writes() {
+    let sandbox = Sandbox::new();
+    let becomes = |verdict: &str| {
+        eventually(verdict, || {
+            let stack = sandbox.kubectl(&["get", "appstack/web", "-o", "json"]).ok().stdout;
+            health(&serde_json::from_str(&stack).unwrap()).starts_with(verdict).then_some(())
+        });
+    };
+    sandbox.apply(STACK);
+    becomes("Healthy RolloutComplete");
+    sandbox.kubectl(&["patch", "appstack/web", "--type=merge", r#"--patch={"spec":{"suspend":true}}"#]).ok();
+    becomes("Suspended");
+}
+
+#[test]
+fn the_component_adds_the_script_to_argo_cds_settings() {
+    let scratch = tempfile::tempdir().unwrap();
+    let dir = scratch.path();
+    Run::of(Command::new("cp").arg("-R").arg(repository_file("deploy/argocd")).arg(dir.join("appstack"))).ok();
+    let settings =
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "argocd-cm"}, "data": {"a": "b"}});
+    fs::write(dir.join("settings.json"), settings.to_string()).unwrap();
+    fs::write(dir.join("kustomization.yaml"), "resources: [settings.json]\ncomponents: [appstack]").unwrap();
+
+    let built = &parse(&Run::of(Command::new(tool("kubectl")).arg("kustomize").arg(dir)).ok().stdout)[0];
+    assert_eq!([&built["metadata"]["name"], &built["data"]["a"]], ["argocd-cm", "b"]);
+    let script = text(&built["data"]["resource.customizations.health.apps.htunn.io_AppStack"]);
+    assert_eq!(script, fs::read_to_string(repository_file(SCRIPT)).unwrap());
+}

@@ -1,0 +1,128 @@
+//! Installing, upgrading and uninstalling, each test on a cluster of its own. The pods are simulated.
+
+use std::process::Command;
+
+use appstack_tests::{Cluster, Run, Scratch, eventually, paths::repository_file};
+
+use super::{STACK, tool};
+
+const CRD: &str = "crd/appstacks.apps.htunn.io";
+const CONFIGURATIONS: &str = "mutatingwebhookconfiguration/appstack validatingwebhookconfiguration/appstack";
+
+/// A cluster with nothing of AppStack's in it.
+struct Bare(Cluster);
+
+impl Bare {
+    fn start() -> Self {
+        let cluster = Self(Cluster::start(Scratch::temporary().unwrap()).unwrap());
+        cluster.kubectl(&format!("delete {CONFIGURATIONS} {CRD}"));
+        cluster
+    }
+
+    fn command(&self, program: &str, words: &str) -> Command {
+        let mut command = self.0.command(program);
+        command.current_dir(repository_file("")).args(words.split(' '));
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, program: &str, words: &str) -> String {
+        Run::of(&mut self.command(program, words)).ok().stdout
+    }
+
+    #[track_caller]
+    fn kubectl(&self, words: &str) -> String {
+        self.run("kubectl", words)
+    }
+
+    #[track_caller]
+    fn helm(&self, words: &str) -> String {
+        self.run(&tool("helm"), words)
+    }
+
+    fn create_stack(&self) {
+        let file = self.0.dir().join("stack.yaml");
+        std::fs::write(&file, STACK).unwrap();
+        let created = || Run::of(self.command("kubectl", "create -f").arg(&file)).code == 0;
+        eventually("a stack is admitted", || created().then_some(()));
+    }
+
+    #[track_caller]
+    fn assert_restricted(&self) {
+        let restricted = self.kubectl("get namespaces -l pod-security.kubernetes.io/enforce=restricted -o name");
+        assert_eq!(restricted, "namespace/appstack-system\n");
+    }
+
+    #[track_caller]
+    fn assert_ca_bundles_survive(&self, update: impl FnOnce()) {
+        let inject = r#"[{"op":"add","path":"/webhooks/0/clientConfig/caBundle","value":"Y2E="}]"#;
+        self.kubectl(&format!("patch {CONFIGURATIONS} --type=json --patch={inject}"));
+        update();
+        let bundles = self.kubectl(&format!("get {CONFIGURATIONS} -o jsonpath={{..caBundle}}"));
+        assert_eq!(bundles, "Y2E= Y2E=");
+    }
+
+    #[track_caller]
+    fn assert_only_the_stack_is_left(&self) {
+        let kinds =
+            "deployments,services,clusterroles,roles,validatingwebhookconfigurations,mutatingwebhookconfigurations";
+        assert_eq!(self.kubectl(&format!("get {kinds} -A -l app.kubernetes.io/name=appstack -o name")), "");
+        assert_eq!(self.kubectl("get appstacks -o name"), "appstack.apps.htunn.io/web\n");
+        self.assert_restricted();
+    }
+}
+
+#[test]
+fn helm_installs_upgrades_uninstalls_and_installs_again() {
+    let cluster = Bare::start();
+    let release = "appstack deploy/chart -n appstack-system --create-namespace --wait";
+    cluster.helm(&format!("install {release}"));
+    cluster.assert_restricted();
+    assert_eq!(cluster.kubectl("get deployments -n appstack-system -o jsonpath={..readyReplicas}"), "2 2");
+
+    let newer = cluster.0.dir().join("chart");
+    Run::of(cluster.command("cp", "-R deploy/chart").arg(&newer)).ok();
+    let crd = std::fs::read_to_string(newer.join("files/crd.yaml")).unwrap();
+    std::fs::write(newer.join("files/crd.yaml"), crd.replace("    - ast\n", "    - newer\n")).unwrap();
+    cluster.assert_ca_bundles_survive(|| {
+        Run::of(cluster.command(&tool("helm"), "upgrade appstack -n appstack-system").arg(&newer)).ok();
+    });
+    assert_eq!(cluster.kubectl(&format!("get {CRD} -o jsonpath={{.spec.names.shortNames[0]}}")), "newer");
+    cluster.assert_restricted();
+
+    cluster.helm("uninstall appstack -n appstack-system --wait");
+    cluster.create_stack();
+    cluster.helm(&format!("install {release}"));
+    cluster.run("make", "undeploy");
+    cluster.assert_only_the_stack_is_left();
+}
+
+#[test]
+fn the_manifest_installs_with_roles_for_users_and_make_deploy_takes_over_its_crd() {
+    let cluster = Bare::start();
+    cluster.kubectl("apply -f deploy/install.yaml");
+    cluster.assert_restricted();
+    cluster.assert_ca_bundles_survive(|| {
+        cluster.kubectl("apply -k deploy");
+        cluster.kubectl("apply --server-side -f deploy/install.yaml");
+    });
+
+    for (role, writes) in [("view", false), ("edit", true), ("admin", true)] {
+        cluster.kubectl(&format!("create rolebinding {role} --clusterrole={role} --user={role}"));
+        let may =
+            |what: &str| Run::of(&mut cluster.command("kubectl", &format!("auth can-i {what} --as={role}"))).code == 0;
+        eventually("the roles are aggregated", || {
+            (may("list appstacks") && may("create appstacks") == writes).then_some(())
+        });
+        assert_eq!(may("patch appstacks --subresource=scale"), writes, "{role}");
+        assert!(!may("patch appstacks --subresource=status"), "{role}");
+    }
+
+    cluster.run("make", "undeploy");
+    cluster.create_stack();
+    cluster.run("make", "deploy REGISTRY=localhost/team TAG=7");
+    let images = cluster.kubectl("get deployments -n appstack-system -o jsonpath={..image}");
+    assert_eq!(images, "localhost/team/appstack-operator:7 localhost/team/appstack-webhook:7");
+    cluster.run("make", "undeploy");
+    cluster.assert_only_the_stack_is_left();
+}

@@ -1,0 +1,138 @@
+//! The chart under each of its values.
+
+use appstack_tests::Sandbox;
+use serde_json::{Value, json};
+
+use super::{helm_template, items, list, named, of_kind, render, text};
+
+const PLACEMENT: [&str; 9] = [
+    "imagePullSecrets[0].name=login",
+    "operator.replicas=1",
+    "operator.extraArgs={--log-level=debug}",
+    "operator.podLabels.team=platform",
+    "operator.podAnnotations.note=a: b",
+    "operator.priorityClassName=system-cluster-critical",
+    "operator.nodeSelector.pool=system",
+    "operator.tolerations[0].operator=Exists",
+    "operator.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].weight=1",
+];
+
+fn pod<'a>(objects: &'a [Value], name: &str) -> &'a Value {
+    &named(objects, "Deployment", name)["spec"]["template"]
+}
+
+#[test]
+fn the_api_server_accepts_every_variant_and_its_pods_are_restricted() {
+    let sandbox = Sandbox::without_operator();
+    let namespace = sandbox.namespace();
+    sandbox.kubectl(&["label", "namespace", namespace, "pod-security.kubernetes.io/warn=restricted"]).ok();
+    let watch = format!("watchNamespaces={{{namespace}}}");
+    let variants: [&[&str]; 5] = [
+        &[],
+        &[&watch, "logFormat=text", "webhook.resources=null"],
+        &["certManager.enabled=true"],
+        &["serviceMonitor.enabled=true", "alerts.enabled=true"],
+        &PLACEMENT,
+    ];
+    for values in variants {
+        let mut objects = render(namespace, values);
+        let is_add_on =
+            |object: &Value| ["cert-manager.io/v1", "monitoring.coreos.com/v1"].contains(&text(&object["apiVersion"]));
+        objects.retain(|object| !is_add_on(object));
+        // Under their own name, they would be merged with the shared cluster's.
+        for configuration in objects.iter_mut().filter(|object| object["webhooks"].is_array()) {
+            configuration["metadata"]["name"] = json!(namespace);
+        }
+        let apply = ["apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-"];
+        let warnings = sandbox.kubectl_with_input(&apply, &list(&objects)).ok().stderr;
+        assert_eq!(warnings, "", "with {values:?}");
+    }
+}
+
+#[test]
+fn a_servers_values_reach_its_pods_only() {
+    let objects = render("home", &PLACEMENT);
+    let operator = pod(&objects, "appstack-operator");
+    assert_eq!(operator["metadata"]["labels"]["team"], "platform");
+    assert_eq!(operator["metadata"]["annotations"], json!({"note": "a: b"}));
+    assert_eq!(operator["spec"]["imagePullSecrets"], json!([{"name": "login"}]));
+    assert_eq!(items(&operator["spec"]["containers"][0]["args"]).last().unwrap(), "--log-level=debug");
+    for field in ["affinity", "nodeSelector", "priorityClassName", "tolerations"] {
+        assert!(!operator["spec"][field].is_null(), "{field}");
+        assert!(pod(&objects, "appstack-webhook")["spec"][field].is_null(), "{field}");
+    }
+}
+
+#[test]
+fn an_image_is_named_by_its_tag_or_its_digest() {
+    let digest = format!("sha256:{}", "a".repeat(64));
+    let objects = render("home", &["operator.image.tag=v2", &format!("webhook.image.digest={digest}")]);
+    let image = |name| text(&pod(&objects, name)["spec"]["containers"][0]["image"]);
+    assert_eq!(image("appstack-operator"), "localhost/appstack-operator:v2");
+    assert_eq!(image("appstack-webhook"), format!("localhost/appstack-webhook@{digest}"));
+}
+
+#[test]
+fn the_namespace_can_differ_from_the_releases() {
+    let rendered = helm_template("elsewhere", &["namespaceOverride=home", "certManager.enabled=true"]).ok().stdout;
+    assert_eq!(rendered, helm_template("home", &["certManager.enabled=true"]).ok().stdout);
+}
+
+#[test]
+fn cert_manager_issues_what_the_webhook_mounts_and_the_api_server_trusts() {
+    let objects = render("home", &["certManager.enabled=true"]);
+    let certificate = &named(&objects, "Certificate", "appstack-webhook")["spec"];
+    assert_eq!(certificate["dnsNames"], json!(["appstack-webhook.home.svc"]));
+    assert_eq!(
+        pod(&objects, "appstack-webhook")["spec"]["volumes"][0]["secret"]["secretName"],
+        certificate["secretName"]
+    );
+    for configuration in of_kind(&objects, "WebhookConfiguration") {
+        assert_eq!(configuration["metadata"]["annotations"]["cert-manager.io/inject-ca-from"], "home/appstack-webhook");
+    }
+    let issuer = |certificate: &Value| &named(&objects, "Issuer", text(&certificate["issuerRef"]["name"]))["spec"];
+    let authority = &named(&objects, "Certificate", "appstack-webhook-ca")["spec"];
+    assert_eq!(issuer(certificate)["ca"]["secretName"], authority["secretName"]);
+    assert_eq!(issuer(authority), &json!({"selfSigned": {}}));
+}
+
+#[test]
+fn an_issuer_of_the_users_replaces_the_charts() {
+    let objects = render("home", &["certManager.enabled=true", "certManager.issuerRef.name=internal"]);
+    assert_eq!(named(&objects, "Certificate", "appstack-webhook")["spec"]["issuerRef"], json!({"name": "internal"}));
+    assert!(objects.iter().all(|object| object["kind"] != "Issuer"));
+}
+
+#[test]
+fn the_service_monitor_reaches_the_metrics_port_of_both_servers() {
+    let objects = render("home", &["serviceMonitor.enabled=true", "serviceMonitor.labels.release=prometheus"]);
+    let (monitor, service) =
+        (named(&objects, "ServiceMonitor", "appstack"), named(&objects, "Service", "appstack-metrics"));
+    let selects = |selector: &Value, object: &Value| {
+        selector.as_object().unwrap().iter().all(|(key, value)| object["metadata"]["labels"][key] == *value)
+    };
+    assert_eq!(monitor["metadata"]["labels"]["release"], "prometheus");
+    assert!(selects(&monitor["spec"]["selector"]["matchLabels"], service));
+    let port = &service["spec"]["ports"][0];
+    assert_eq!(monitor["spec"]["endpoints"][0]["port"], port["name"]);
+    for pod in ["appstack-operator", "appstack-webhook"].map(|name| pod(&objects, name)) {
+        assert!(selects(&service["spec"]["selector"], pod));
+        assert!(items(&pod["spec"]["containers"][0]["ports"]).iter().any(|own| own["name"] == port["targetPort"]));
+    }
+}
+
+#[test]
+fn a_wrong_value_is_refused_by_name() {
+    for (value, name) in [
+        ("watchNamespace=shop", "watchNamespace"),
+        ("watchNamespaces={Shop}", "/watchNamespaces/0"),
+        ("watchNamespaces={shop,shop}", "/watchNamespaces"),
+        ("logFormat=xml", "/logFormat"),
+        ("operator.replicas=-1", "/operator/replicas"),
+        ("operator.image.tags=v2", "/operator/image"),
+        ("webhook.caLifetime=forever", "/webhook/caLifetime"),
+    ] {
+        let run = helm_template("home", &[value]);
+        assert!(run.code != 0 && run.stderr.contains(name), "{value}: {}", run.stderr);
+    }
+}
