@@ -16,7 +16,7 @@ use self::{files::Files, issuer::Issuer};
 #[group(id = "certificate")]
 #[command(next_help_heading = "Certificate")]
 pub struct Args {
-    /// Serve tls.crt and tls.key from this directory, and reload them when they change, instead of issuing a certificate
+    /// Serve tls.crt and tls.key from this directory, reloaded when they change, instead of issuing a certificate
     #[arg(long, value_name = "DIR")]
     #[arg(conflicts_with_all = ["cert_secret", "service", "webhook_configuration", "cert_lifetime", "ca_lifetime"])]
     webhook_cert_path: Option<PathBuf>,

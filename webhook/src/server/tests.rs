@@ -159,8 +159,11 @@ async fn a_drain_gives_up_on_a_request_that_never_ends() {
 
 #[test]
 fn a_taken_address_names_the_flag_to_change() {
-    let first = Server::bind(&Args { webhook_bind_address: ([127, 0, 0, 1], 0).into() }).unwrap();
-    let error = Server::bind(&Args { webhook_bind_address: first.address }).err().unwrap();
+    let bind = |address| {
+        Server::bind(&Args { webhook_bind_address: address, shutdown_delay: Duration::ZERO }, &Health::default())
+    };
+    let first = bind(([127, 0, 0, 1], 0).into()).unwrap();
+    let error = bind(first.address).err().unwrap();
     assert!(error.to_string().contains("--webhook-bind-address"), "{error}");
 }
 

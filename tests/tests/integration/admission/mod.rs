@@ -1,10 +1,13 @@
 //! The built webhook, behind the real API server and on its own.
 
 mod defaults;
+mod mounted;
 mod outage;
 mod process;
 mod protocol;
+mod replica;
 mod schema;
+mod self_issued;
 mod validation;
 
 use appstack::AppStack;

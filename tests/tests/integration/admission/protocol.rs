@@ -45,7 +45,7 @@ fn streamed_review(length: usize) -> Body {
     StreamBody::new(futures::stream::iter([Ok(Frame::data(Bytes::from(bytes)))])).boxed()
 }
 
-async fn connect(ca_pem: &str, address: SocketAddr, protocol: &str) -> TlsStream<TcpStream> {
+pub async fn connect(ca_pem: &str, address: SocketAddr, protocol: &str) -> TlsStream<TcpStream> {
     let mut roots = RootCertStore::empty();
     roots.add(CertificateDer::from_pem_slice(ca_pem.as_bytes()).unwrap()).unwrap();
     #[expect(deprecated, reason = "ring, our only provider, has no post-quantum key exchange")]

@@ -6,6 +6,10 @@ mod material;
 mod plan;
 mod schedule;
 mod secret;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
+mod tests;
 
 use std::{convert::Infallible, time::Duration};
 
