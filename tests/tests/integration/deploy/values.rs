@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{helm_template, items, list, named, of_kind, render, text};
 
-const PLACEMENT: [&str; 9] = [
+const PLACEMENT: [&str; 10] = [
     "imagePullSecrets[0].name=login",
     "operator.replicas=1",
     "operator.extraArgs={--log-level=debug}",
@@ -14,7 +14,8 @@ const PLACEMENT: [&str; 9] = [
     "operator.priorityClassName=system-cluster-critical",
     "operator.nodeSelector.pool=system",
     "operator.tolerations[0].operator=Exists",
-    "operator.affinity.nodeAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].weight=1",
+    "operator.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].topologyKey=zone",
+    "operator.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution[0].labelSelector.matchLabels.a=b",
 ];
 
 fn pod<'a>(objects: &'a [Value], name: &str) -> &'a Value {
