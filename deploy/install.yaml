@@ -1688,11 +1688,6 @@ spec:
             capabilities:
               drop: [ALL]
           terminationMessagePolicy: FallbackToLogsOnError
-          # Serves on until every API server has seen the pod leave the Service.
-          lifecycle:
-            preStop:
-              sleep:
-                seconds: 5
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

@@ -48,7 +48,7 @@ async fn main() -> ExitCode {
 
 async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
-    let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry("webhook"));
+    let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry("appstack-webhook"));
     let serving = Serving::new(&health, &mut registry);
     let certificates = Source::open(args.certificate, &serving, &mut registry).await?;
     let timeouts = Timeouts::default();

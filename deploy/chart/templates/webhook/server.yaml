@@ -1,9 +1,4 @@
 {{- define "appstack.webhook.container" -}}
-# Serves on until every API server has seen the pod leave the Service.
-lifecycle:
-  preStop:
-    sleep:
-      seconds: 5
 {{- if .Values.certManager.enabled }}
 volumeMounts:
   - name: certificate
