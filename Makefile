@@ -1,12 +1,18 @@
 # The local cluster runs the default version of Kubernetes, or the one named here: make test KUBERNETES=1.31.4
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/debug
-SCRIPTS := .ci/run $(wildcard hack/*.sh)
+SCRIPTS := .ci/run $(wildcard hack/*.sh hack/node/*.sh)
+
+# With `real`, pods run, and the two servers are among them. That needs Linux and root.
+NODE = simulated
+# For a quick look at some of the tests: make e2e PROFILE=dev TESTS=leadership
+PROFILE = release
+TESTS =
 
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build demo test lint manifests up down install run
+.PHONY: help build demo test e2e lint manifests up down install run
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -20,9 +26,17 @@ demo: build ## Walk through the product on a local cluster
 test: build ## Run the unit tests, and the integration tests on a local cluster
 	cargo test --workspace --locked --no-fail-fast
 
+# Only a release build is held to the limit on an image's size.
+e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs Linux and root
+	cargo build --workspace --locked --profile $(PROFILE) --bin appstack-operator --bin appstack-webhook
+	cargo test --workspace --locked --test e2e --no-run
+	$(BIN)/local-cluster --node real --servers $(TARGET)/$(PROFILE:dev=debug) run \
+		cargo test --workspace --frozen --test e2e -- $(TESTS) $(if $(filter dev,$(PROFILE)),--skip release_images)
+
 lint: ## Check formatting, and run clippy and shellcheck
 	cargo fmt --all --check
 	cargo clippy --workspace --locked --all-targets -- --deny warnings
+	cargo clippy --workspace --locked --test e2e -- --deny warnings
 	shellcheck $(SCRIPTS)
 
 manifests: ## Generate the CRD from the Rust types, and install.yaml from the chart
@@ -31,8 +45,8 @@ manifests: ## Generate the CRD from the Rust types, and install.yaml from the ch
 	mv $(TARGET)/crd.yaml deploy/crd.yaml
 	hack/manifests.sh
 
-up: build ## Leave a local cluster running; use it with target/cluster/enter COMMAND
-	@$(BIN)/local-cluster up
+up: build ## Leave a local cluster running (NODE=real runs pods); use it with target/cluster/enter COMMAND
+	@$(BIN)/local-cluster up --node $(NODE)
 
 # Not after `build`: stopping must work while the code does not compile.
 down: ## Stop that cluster

@@ -2,6 +2,9 @@
 //!
 //! A [`Cluster`] is a real control plane with the real webhook and a simulated kubelet. The tests of one process
 //! share one, and each takes a [`Sandbox`]: a namespace with an operator of its own.
+//!
+//! Inside a [`RealNode`], pods really run, and both servers are among them. There a [`Sandbox`] is served by the
+//! installed operator, and a test that disturbs the installation holds it [`Exclusive`]ly.
 
 mod cluster;
 pub mod paths;
@@ -9,7 +12,7 @@ mod process;
 mod sandbox;
 mod wait;
 
-pub use cluster::{ApiRequest, Cluster, Operator};
+pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPACE};
 pub use process::Scratch;
-pub use sandbox::{Recording, Run, Sandbox, cluster};
+pub use sandbox::{Exclusive, Recording, Run, Sandbox, Tally, Traffic, cluster, http_get};
 pub use wait::eventually;

@@ -3,11 +3,13 @@
 //! Destructors do not run for statics, nor after a signal. So each of these has a shell beside it that reads a pipe
 //! which only we hold open, and cleans up when the kernel closes it.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirBuilder, File};
 use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process};
@@ -18,7 +20,7 @@ use crate::wait;
 const TETHER: &str = r#"exec 3<&0; { read -r _ <&3; kill -KILL 0; } & exec "$@" </dev/null 3<&-"#;
 
 /// A server that is being killed at the same moment may still add a file, hence the second try.
-const JANITOR: &str = r#"read -r _; rm -rf "$1" || { sleep 1; rm -rf "$1"; }"#;
+const REMOVE_DIRECTORY: &str = r#"rm -rf "$1" || { sleep 1; rm -rf "$1"; }"#;
 
 const LOG_LINES_IN_ERRORS: usize = 20;
 
@@ -51,9 +53,13 @@ impl Process {
     }
 
     /// Waits until `ready` succeeds. Fails with the end of the log, at once if the process exits.
-    pub fn wait_until(&mut self, mut ready: impl FnMut(&Self) -> Result<()>) -> Result<()> {
+    pub fn wait_until(&mut self, ready: impl FnMut(&Self) -> Result<()>) -> Result<()> {
+        self.wait_within(wait::PATIENCE, ready)
+    }
+
+    pub fn wait_within(&mut self, limit: Duration, mut ready: impl FnMut(&Self) -> Result<()>) -> Result<()> {
         let mut outcome = Ok(());
-        wait::poll(|| {
+        wait::poll_within(limit, || {
             outcome = ready(self);
             (outcome.is_ok() || !matches!(self.child.try_wait(), Ok(None))).then_some(())
         });
@@ -66,6 +72,10 @@ impl Process {
             Some(status) => bail!("{} ended with {status}; its log ends:\n{}", self.name, self.log_tail()),
             None => Ok(()),
         }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
     }
 
     /// Sends SIGTERM and waits for the exit.
@@ -99,19 +109,22 @@ impl Drop for Process {
 /// A new private directory, removed when this value is dropped or this process ends.
 pub struct Scratch {
     path: PathBuf,
-    janitor: Child,
+    _janitor: Janitor,
 }
 
 impl Scratch {
     pub fn temporary() -> Result<Self> {
-        Self::create(std::env::temp_dir().join(format!("appstack-cluster-{:08x}", fastrand::u32(..))))
+        Self::under(&std::env::temp_dir())
+    }
+
+    pub fn under(parent: &Path) -> Result<Self> {
+        Self::create(parent.join(format!("appstack-cluster-{:08x}", fastrand::u32(..))))
     }
 
     pub fn create(path: PathBuf) -> Result<Self> {
         ensure!(path.is_absolute(), "{} is not an absolute path", path.display());
         DirBuilder::new().mode(0o700).create(&path).with_context(|| format!("cannot create {}", path.display()))?;
-        let janitor = watching_shell(JANITOR).arg(&path).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { path, janitor })
+        Ok(Self { _janitor: Janitor::hire(REMOVE_DIRECTORY, path.as_os_str())?, path })
     }
 
     pub fn path(&self) -> &Path {
@@ -119,9 +132,19 @@ impl Scratch {
     }
 }
 
-impl Drop for Scratch {
+/// Runs a script when this value is dropped or this process ends.
+pub struct Janitor(Child);
+
+impl Janitor {
+    pub fn hire(script: &str, argument: &OsStr) -> Result<Self> {
+        let mut shell = watching_shell(&format!("read -r _; {script}"));
+        Ok(Self(shell.arg(argument).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?))
+    }
+}
+
+impl Drop for Janitor {
     fn drop(&mut self) {
-        let _ = self.janitor.wait();
+        let _ = self.0.wait();
     }
 }
 

@@ -16,8 +16,12 @@ pub fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
     value
 }
 
-pub(crate) fn poll<T>(mut probe: impl FnMut() -> Option<T>) -> Option<T> {
-    let deadline = Instant::now() + PATIENCE;
+pub(crate) fn poll<T>(probe: impl FnMut() -> Option<T>) -> Option<T> {
+    poll_within(PATIENCE, probe)
+}
+
+pub(crate) fn poll_within<T>(limit: Duration, mut probe: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + limit;
     let mut pause = FIRST_PAUSE;
     while Instant::now() < deadline {
         if let Some(value) = probe() {

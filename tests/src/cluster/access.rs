@@ -12,13 +12,14 @@ use kube::config::{KubeConfigOptions, Kubeconfig};
 use serde_json::json;
 
 use super::authority::Authority;
+use super::tools;
 use crate::paths;
 use crate::process::Process;
 
 pub const ADMIN: &str = "admin";
 
 /// Set by the user's shell, these would send a client to another cluster or through a proxy.
-pub const UNSET: [&str; 6] =
+const UNSET: [&str; 6] =
     ["HTTPS_PROXY", "https_proxy", "HELM_KUBEAPISERVER", "HELM_KUBECONTEXT", "HELM_KUBETOKEN", "HELM_NAMESPACE"];
 
 pub struct Access {
@@ -30,11 +31,24 @@ pub struct Access {
 }
 
 impl Access {
-    pub fn new(dir: &Path, tools: PathBuf, server: SocketAddr) -> Result<Self> {
+    pub fn create(dir: &Path, server: SocketAddr) -> Result<Self> {
+        Authority::generate(&dir.join("authority"))?;
+        fs::write(dir.join("server"), server.to_string())?;
+        Self::load(dir)
+    }
+
+    /// The access to a cluster that this process or another has created in `dir`.
+    pub fn load(dir: &Path) -> Result<Self> {
+        let tools = tools::locate()?;
         let inherited = env::var_os("PATH").unwrap_or_default();
         let ours = [paths::profile_dir()?, tools.clone()];
-        let search_path = env::join_paths(ours.into_iter().chain(env::split_paths(&inherited)))?;
-        Ok(Self { dir: dir.to_owned(), tools, authority: Authority::generate()?, server, search_path })
+        Ok(Self {
+            dir: dir.to_owned(),
+            tools,
+            authority: Authority::load(&dir.join("authority"))?,
+            server: fs::read_to_string(dir.join("server"))?.parse()?,
+            search_path: env::join_paths(ours.into_iter().chain(env::split_paths(&inherited)))?,
+        })
     }
 
     /// Writes a new kubeconfig. Only [`ADMIN`] has rights of its own.
@@ -60,7 +74,7 @@ impl Access {
         Ok(path)
     }
 
-    pub fn environment(&self, kubeconfig: &Path) -> [(&'static str, OsString); 7] {
+    fn environment(&self, kubeconfig: &Path) -> [(&'static str, OsString); 7] {
         [
             ("PATH", self.search_path.clone()),
             ("KUBECONFIG", kubeconfig.into()),
@@ -81,10 +95,20 @@ impl Access {
         command
     }
 
+    /// The lines of a shell script that set up what [`Self::command`] does.
+    pub fn exports(&self, kubeconfig: &Path) -> String {
+        let exports = self.environment(kubeconfig).map(|(name, value)| export(name, &value));
+        format!("unset {}\n{}", UNSET.join(" "), exports.concat())
+    }
+
     /// Starts a server that logs to `<name>.log` in the cluster's directory.
     pub fn spawn(&self, name: &str, command: &Command) -> Result<Process> {
         Process::spawn(command, &self.dir.join(format!("{name}.log")))
     }
+}
+
+pub fn export(name: &str, value: &OsStr) -> String {
+    format!("export {name}='{}'\n", value.to_string_lossy().replace('\'', r"'\''"))
 }
 
 pub async fn connect(kubeconfig: &Path) -> Result<kube::Client> {

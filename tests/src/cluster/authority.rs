@@ -4,9 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
-use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, ExtendedKeyUsagePurpose, IsCa, KeyPair};
+use rcgen::{BasicConstraints, CertificateParams, DnType, ExtendedKeyUsagePurpose, IsCa, Issuer, KeyPair};
 
-pub struct Authority(CertifiedIssuer<'static, KeyPair>);
+pub struct Authority {
+    issuer: Issuer<'static, KeyPair>,
+    pem: String,
+}
 
 /// A certificate and its private key, as PEM.
 pub struct Identity {
@@ -15,19 +18,28 @@ pub struct Identity {
 }
 
 impl Authority {
-    pub fn generate() -> Result<Self> {
+    /// Makes a new one, and keeps it in `dir` for [`Self::load`].
+    pub fn generate(dir: &Path) -> Result<Self> {
         let mut params = named("appstack-local-ca", &[])?;
         params.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-        Ok(Self(CertifiedIssuer::self_signed(params, KeyPair::generate()?)?))
+        let key = KeyPair::generate()?;
+        Identity { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem() }.write_to(dir)?;
+        Self::load(dir)
+    }
+
+    pub fn load(dir: &Path) -> Result<Self> {
+        let pem = fs::read_to_string(dir.join("tls.crt"))?;
+        let key = KeyPair::from_pem(&fs::read_to_string(dir.join("tls.key"))?)?;
+        Ok(Self { issuer: Issuer::from_ca_cert_pem(&pem, key)?, pem })
     }
 
     pub fn pem(&self) -> String {
-        self.0.pem()
+        self.pem.clone()
     }
 
-    /// The identity of a server on loopback.
+    /// The identity of a server on loopback, or behind the `kubernetes` Service.
     pub fn server(&self, name: &str) -> Result<Identity> {
-        self.issue(named(name, &["127.0.0.1", "localhost"])?, ExtendedKeyUsagePurpose::ServerAuth)
+        self.issue(named(name, &["127.0.0.1", "localhost", "10.96.0.1"])?, ExtendedKeyUsagePurpose::ServerAuth)
     }
 
     /// An identity that the API server takes for this user, in this group.
@@ -42,7 +54,7 @@ impl Authority {
     fn issue(&self, mut params: CertificateParams, usage: ExtendedKeyUsagePurpose) -> Result<Identity> {
         params.extended_key_usages = vec![usage];
         let key = KeyPair::generate()?;
-        Ok(Identity { certificate: params.signed_by(&key, &self.0)?.pem(), key: key.serialize_pem() })
+        Ok(Identity { certificate: params.signed_by(&key, &self.issuer)?.pem(), key: key.serialize_pem() })
     }
 }
 

@@ -9,10 +9,11 @@ use anyhow::Result;
 use rcgen::KeyPair;
 
 use super::access::Access;
-use super::audit;
+use super::{Node, audit, real};
 use crate::process::Process;
 
-/// What a stack's children need. The others would only cost CPU, or evict pods from a node that sends no heartbeat.
+/// What a stack's children need on a simulated node. The others would only cost CPU, or evict pods for want of a
+/// heartbeat.
 const CONTROLLERS: [&str; 12] = [
     "clusterrole-aggregation-controller",
     "deployment-controller",
@@ -41,7 +42,7 @@ pub fn etcd(access: &Access, clients: SocketAddr, peers: SocketAddr) -> Result<P
     Ok(etcd)
 }
 
-pub fn api_server(access: &Access, etcd: SocketAddr) -> Result<Process> {
+pub fn api_server(access: &Access, etcd: SocketAddr, node: Node) -> Result<Process> {
     let dir = access.dir.join("apiserver");
     access.authority.server("kube-apiserver")?.write_to(&dir)?;
     let signing_key = KeyPair::generate()?;
@@ -53,8 +54,6 @@ pub fn api_server(access: &Access, etcd: SocketAddr) -> Result<Process> {
     let mut command = Command::new(access.tools.join("kube-apiserver"));
     command
         .arg(format!("--etcd-servers=http://{etcd}"))
-        .arg(format!("--bind-address={}", access.server.ip()))
-        .arg(format!("--advertise-address={}", access.server.ip()))
         .arg(format!("--secure-port={}", access.server.port()))
         .arg(flag("tls-cert-file", &dir.join("tls.crt")))
         .arg(flag("tls-private-key-file", &dir.join("tls.key")))
@@ -67,23 +66,39 @@ pub fn api_server(access: &Access, etcd: SocketAddr) -> Result<Process> {
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://kubernetes.default.svc",
             "--service-cluster-ip-range=10.96.0.0/16",
-            // A loopback address is not a valid endpoint of the `kubernetes` Service.
-            "--endpoint-reconciler-type=none",
-            // It taints new nodes as not ready, and the controller that lifts the taint is off.
-            "--disable-admission-plugins=TaintNodesByCondition",
             "--enable-priority-and-fairness=false",
         ])
         // Trades memory for a faster start.
         .env("GOGC", "300");
+    match node {
+        Node::Simulated => command.args([
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            // A loopback address is not a valid endpoint of the `kubernetes` Service.
+            "--endpoint-reconciler-type=none",
+            // It taints new nodes as not ready, and the controller that lifts the taint is off.
+            "--disable-admission-plugins=TaintNodesByCondition",
+        ]),
+        Node::Real => command.arg(format!("--advertise-address={}", real::NODE_IP)).args([
+            "--kubelet-preferred-address-types=InternalIP",
+            // As OpenShift does. It asks more of the operator's role.
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+        ]),
+    };
     access.spawn("kube-apiserver", &command)
 }
 
-pub fn controller_manager(access: &Access, kubeconfig: &Path) -> Result<Process> {
+pub fn controller_manager(access: &Access, kubeconfig: &Path, node: Node) -> Result<Process> {
     let mut command = api_client(access, "kube-controller-manager", kubeconfig);
     command
-        .arg(format!("--controllers={}", CONTROLLERS.join(",")))
         .arg(flag("root-ca-file", &access.dir.join("apiserver/ca.crt")))
         .arg("--horizontal-pod-autoscaler-sync-period=2s");
+    match node {
+        Node::Simulated => command.arg(format!("--controllers={}", CONTROLLERS.join(","))),
+        Node::Real => command
+            .arg(flag("service-account-private-key-file", &access.dir.join("apiserver/tokens.key")))
+            .arg(flag("flex-volume-plugin-dir", &access.dir.join("volume-plugins"))),
+    };
     access.spawn("kube-controller-manager", &command)
 }
 
@@ -98,6 +113,6 @@ fn api_client(access: &Access, name: &str, kubeconfig: &Path) -> Command {
     command
 }
 
-fn flag(name: &str, path: &Path) -> String {
+pub fn flag(name: &str, path: &Path) -> String {
     format!("--{name}={}", path.display())
 }

@@ -77,6 +77,6 @@ fn create_environment(prefix: &Path, version: &str) -> Result<()> {
     Ok(())
 }
 
-fn is_on_path(program: &str) -> bool {
+pub fn is_on_path(program: &str) -> bool {
     env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|dir| dir.join(program).is_file())
 }

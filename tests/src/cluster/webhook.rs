@@ -6,7 +6,7 @@ use anyhow::Result;
 use appstack::AppStack;
 use k8s_openapi::ByteString;
 use kube::api::{ApiResource, DynamicObject, PostParams};
-use kube::{Api, Client, Resource, ResourceExt};
+use kube::{Api, Client, ResourceExt};
 use serde_json::{Value, json};
 
 use super::access::Access;
@@ -18,8 +18,6 @@ pub const USER: &str = "appstack-webhook";
 /// Both webhooks skip a namespace with this label.
 pub const BYPASS_LABEL: &str = "test.apps.htunn.io/bypass-webhook";
 
-const VALIDATING: &str = "validate.apps.htunn.io";
-
 pub fn spawn(access: &Access, address: SocketAddr) -> Result<Process> {
     let certificates = access.dir.join("webhook");
     access.authority.server(USER)?.write_to(&certificates)?;
@@ -28,37 +26,16 @@ pub fn spawn(access: &Access, address: SocketAddr) -> Result<Process> {
     access.spawn("appstack-webhook", &command)
 }
 
-pub fn configurations(address: SocketAddr, ca_pem: &str) -> [Value; 2] {
-    let configuration = |kind: &str, name: &str, path: &str, failure_policy: &str, match_conditions: Value| {
-        json!({
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": kind,
-            "metadata": {"name": "appstack"},
-            "webhooks": [{
-                "name": name,
-                "clientConfig": {"url": format!("https://{address}{path}"), "caBundle": ByteString(ca_pem.into())},
-                "failurePolicy": failure_policy,
-                "matchConditions": match_conditions,
-                "rules": [{
-                    "apiGroups": [AppStack::group(&())],
-                    "apiVersions": [AppStack::version(&())],
-                    "resources": [AppStack::plural(&())],
-                    "operations": ["CREATE", "UPDATE"],
-                }],
-                "namespaceSelector": {"matchExpressions": [{"key": BYPASS_LABEL, "operator": "DoesNotExist"}]},
-                "admissionReviewVersions": ["v1"],
-                "sideEffects": "None",
-                "timeoutSeconds": 30,
-            }],
-        })
-    };
-    // Otherwise a stricter rule, or a dead webhook, would block the removal of a finalizer.
-    let spec_changes =
-        json!([{"name": "spec-changes", "expression": "oldObject == null || object.spec != oldObject.spec"}]);
-    [
-        configuration("MutatingWebhookConfiguration", "mutate.apps.htunn.io", "/mutate", "Ignore", json!([])),
-        configuration("ValidatingWebhookConfiguration", VALIDATING, "/validate", "Fail", spec_changes),
-    ]
+/// Points a shipped webhook configuration at the process on `address`, and lets a namespace opt out of it.
+pub fn redirect(configuration: &mut Value, address: SocketAddr, ca_pem: &str) {
+    for webhook in configuration["webhooks"].as_array_mut().into_iter().flatten() {
+        let url =
+            format!("https://{address}{}", webhook["clientConfig"]["service"]["path"].as_str().unwrap_or_default());
+        webhook["clientConfig"] = json!({"url": url, "caBundle": ByteString(ca_pem.into())});
+        webhook["namespaceSelector"] = json!({"matchExpressions": [{"key": BYPASS_LABEL, "operator": "DoesNotExist"}]});
+        // The most allowed, for a machine that is busy with other tests.
+        webhook["timeoutSeconds"] = 30.into();
+    }
 }
 
 /// Which of the two webhooks act on a namespace.

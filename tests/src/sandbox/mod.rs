@@ -1,32 +1,39 @@
-//! One test's share of the cluster: a namespace, and an operator that serves only that namespace.
+//! One test's share of the cluster: a namespace, and an operator that serves it.
 
 #![expect(clippy::expect_used, reason = "the harness fails the test that calls it")]
 
 mod commands;
+mod exclusive;
 mod invariants;
 mod objects;
 mod recording;
 mod stacks;
+mod traffic;
 
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{fs, thread};
+use std::{env, fs, thread};
 
 use k8s_openapi::api::core::v1::{Namespace, ServiceAccount};
 use kube::api::{DeleteParams, DynamicObject, ListParams, ObjectMeta, PostParams};
 use kube::{Api, ResourceExt};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RecursiveRwLockReadGuard};
 use serde_json::Value;
 
 pub use self::commands::Run;
+pub use self::exclusive::Exclusive;
 pub use self::recording::Recording;
-use crate::cluster::{ADMIN, ApiRequest, Cluster, Operator};
+pub use self::traffic::{Tally, Traffic, http_get};
+use crate::cluster::{ADMIN, ApiRequest, Cluster, Node, Operator, SYSTEM_NAMESPACE, real};
 use crate::process::Scratch;
 
-/// The cluster that this process's tests share, started on first use.
+/// The cluster that this process's tests share: the real node that it runs in, or else one started on first use.
 #[track_caller]
 pub fn cluster() -> &'static Cluster {
-    static CLUSTER: LazyLock<anyhow::Result<Cluster>> = LazyLock::new(|| Cluster::start(Scratch::temporary()?));
+    static CLUSTER: LazyLock<anyhow::Result<Cluster>> = LazyLock::new(|| match env::var_os(real::DIR_VARIABLE) {
+        Some(dir) => Cluster::attach(Path::new(&dir)),
+        None => Cluster::start(Scratch::temporary()?),
+    });
     match &*CLUSTER {
         Ok(cluster) => cluster,
         Err(error) => panic!("the local cluster did not start: {error:#}"),
@@ -44,30 +51,49 @@ pub struct Sandbox {
     namespace: String,
     kubeconfig: PathBuf,
     operator: Mutex<Option<Operator>>,
-    history: Recording<DynamicObject>,
+    history: Option<Recording<DynamicObject>>,
+    _share: Option<RecursiveRwLockReadGuard<'static, ()>>,
 }
 
 impl Sandbox {
-    /// A new namespace with a running operator.
+    /// A new namespace with a running operator: its own, or on a real node the installed one.
     #[expect(clippy::new_without_default, reason = "starting processes is no default")]
     pub fn new() -> Self {
-        let sandbox = Self::without_operator();
-        sandbox.start_operator();
+        let sandbox = Self::create();
+        if cluster().node() == Node::Simulated {
+            sandbox.start_operator();
+        }
         sandbox
     }
 
     pub fn without_operator() -> Self {
+        assert_eq!(cluster().node(), Node::Simulated, "a real node's operator serves every namespace");
+        Self::create()
+    }
+
+    /// The namespace in which a real node runs both servers. To change anything there, be [`Exclusive`].
+    pub fn system() -> Self {
+        assert_eq!(cluster().node(), Node::Real, "this test needs a real node; run: make e2e");
+        Self::of(SYSTEM_NAMESPACE.into())
+    }
+
+    fn of(namespace: String) -> Self {
+        Self {
+            _share: exclusive::share(),
+            kubeconfig: cluster().access.kubeconfig(ADMIN, &namespace).expect("write a kubeconfig"),
+            operator: Mutex::default(),
+            history: None,
+            namespace,
+        }
+    }
+
+    fn create() -> Self {
         let metadata = ObjectMeta { generate_name: Some("test-".into()), ..ObjectMeta::default() };
         let namespaces = Api::all(cluster().client.clone());
         let namespace = Namespace { metadata, ..Namespace::default() };
         let namespace = block_on(namespaces.create(&PostParams::default(), &namespace)).expect("create a namespace");
-        let namespace = namespace.name_any();
-        let sandbox = Self {
-            kubeconfig: cluster().access.kubeconfig(ADMIN, &namespace).expect("write a kubeconfig"),
-            operator: Mutex::default(),
-            history: Recording::start(stacks::untyped(&namespace)),
-            namespace,
-        };
+        let mut sandbox = Self::of(namespace.name_any());
+        sandbox.history = Some(Recording::start(stacks::untyped(&sandbox.namespace)));
         sandbox.wait_for::<ServiceAccount>("default", "exist, since pods are refused without it", |_| true);
         sandbox
     }
@@ -134,12 +160,18 @@ impl Sandbox {
     }
 
     fn log_text(&self) -> String {
-        fs::read_to_string(self.log_path()).unwrap_or_default()
+        match cluster().node() {
+            Node::Simulated => fs::read_to_string(self.log_path()).unwrap_or_default(),
+            Node::Real => {
+                let log = cluster().pod_logs("operator").unwrap_or_default();
+                log.split_inclusive('\n').filter(|line| line.contains(&self.namespace)).collect()
+            }
+        }
     }
 
     fn final_checks(&self) -> anyhow::Result<()> {
         self.operator.lock().take().as_mut().map(Operator::ensure_running).transpose()?;
-        invariants::check(&self.history.try_versions()?)
+        self.history.iter().try_for_each(|history| invariants::check(&history.try_versions()?))
     }
 }
 

@@ -1,14 +1,19 @@
 //! Applying stacks, and waiting for what the operator makes of them.
 
+use std::time::Duration;
+
+use anyhow::Context;
 use appstack::AppStack;
+use appstack::keys::CHANGED_BY;
 use appstack::status::{ConditionType, Reason};
-use kube::Api;
 use kube::api::{ApiResource, DeleteParams, DynamicObject, Patch, PatchParams, PostParams};
+use kube::{Api, ResourceExt};
 use serde_json::{Value, json};
 
-use super::{Run, Sandbox, block_on, cluster};
+use super::{Run, Sandbox, Traffic, block_on, cluster};
 
 const MARKER: &str = "marker";
+const APPLY_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Whether this names a stack of [`Sandbox::settle`], or one of its children or events.
 pub fn is_marker(name: &str) -> bool {
@@ -39,6 +44,24 @@ impl Sandbox {
             block_on(stacks.create(&PostParams::default(), &manifest(name, spec)))
         };
         outcome.expect("apply the stack");
+    }
+
+    /// Creates a stack, then changes its spec ten times a second. A change fails unless both webhooks passed it.
+    pub fn steady_applies(&self, name: &str) -> Traffic {
+        self.apply_stack(name, json!({"image": "applied:1", "port": 8080, "replicas": 0}));
+        let (stacks, name) = (untyped(&self.namespace), name.to_owned());
+        Traffic::of(APPLY_INTERVAL, move |serial| {
+            let (stacks, name) = (stacks.clone(), name.clone());
+            // The API server ignores a failure of the mutating webhook, so only its stamp shows that it answered.
+            let change = Patch::Merge(json!({
+                "metadata": {"annotations": {CHANGED_BY: null}},
+                "spec": {"autoscaling": {"enabled": false, "maxReplicas": serial + 1}},
+            }));
+            async move {
+                let stack = stacks.patch(&name, &PatchParams::default(), &change).await?;
+                stack.annotations().get(CHANGED_BY).cloned().context("the mutating webhook was skipped")
+            }
+        })
     }
 
     /// Applies a stack with kubectl.

@@ -6,10 +6,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, bail};
-use appstack_tests::Scratch;
+use anyhow::{Context, Result, bail, ensure};
+use appstack_tests::{Node, Scratch};
 use rustix::process::{Pid, Signal, kill_process, setsid};
 use tokio::signal::unix::{SignalKind, signal};
+
+use crate::{Options, Running};
 
 /// The line with which `serve` tells `up` that it has finished starting.
 const READY: &str = "ready";
@@ -28,16 +30,22 @@ impl Background {
         Ok(Self { pid_file: dir.join("pid"), enter: dir.join("enter"), state: dir.join("state"), dir })
     }
 
-    pub fn up(&self) -> Result<()> {
+    pub fn up(&self, options: &Options) -> Result<()> {
         fs::create_dir_all(&self.dir)?;
         // A second `up` waits here until the first has a cluster to share.
         let turn = File::open(&self.dir)?;
         turn.lock()?;
         if self.server()?.is_none() {
             println!("Starting a local cluster");
-            self.launch()?;
+            self.launch(options)?;
         }
-        println!("The local cluster is running, with a simulated kubelet. Its logs are in {}", self.state.display());
+        let node = fs::read_to_string(self.state.join("node"))?;
+        // A real node does all that a simulated one is asked for, but not the other way round.
+        ensure!(
+            options.node == Node::Simulated || node == options.node.to_string(),
+            "a local cluster with a {node} kubelet is running; stop it first: make down"
+        );
+        println!("The local cluster is running, with a {node} kubelet. Its logs are in {}", self.state.display());
         println!("Try: {} kubectl appstack status -A", self.enter.display());
         Ok(())
     }
@@ -53,7 +61,7 @@ impl Background {
         Ok(())
     }
 
-    pub fn serve(&self) -> Result<()> {
+    pub fn serve(&self, options: &Options) -> Result<()> {
         let mut pid_file = File::options().create(true).append(true).open(&self.pid_file)?;
         pid_file.try_lock().context("a local cluster is already running")?;
         pid_file.set_len(0)?;
@@ -63,8 +71,9 @@ impl Background {
         if self.state.exists() {
             fs::remove_dir_all(&self.state)?;
         }
-        let (cluster, _operator) = crate::start(Scratch::create(self.state.clone())?)?;
-        fs::write(&self.enter, cluster.enter_script())?;
+        let cluster = Running::start(Scratch::create(self.state.clone())?, options)?;
+        fs::write(self.state.join("node"), options.node.to_string())?;
+        fs::write(&self.enter, cluster.enter_script()?)?;
         fs::set_permissions(&self.enter, fs::Permissions::from_mode(0o755))?;
 
         tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
@@ -77,9 +86,10 @@ impl Background {
         })
     }
 
-    fn launch(&self) -> Result<()> {
+    fn launch(&self, options: &Options) -> Result<()> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("serve").arg("--dir").arg(&self.dir);
+        command.arg("serve").arg("--dir").arg(&self.dir).arg(format!("--node={}", options.node));
+        command.arg("--servers").arg(options.servers()?);
         let mut server = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
         for line in BufReader::new(server.stderr.take().context("no pipe from the server")?).lines() {
             match line?.as_str() {

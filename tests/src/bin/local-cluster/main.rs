@@ -1,25 +1,43 @@
-//! A local cluster with AppStack installed, for `make demo`, `make up` and `make down`.
+//! A local cluster with AppStack installed, for `make demo`, `make e2e`, `make up` and `make down`.
 
 mod background;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result};
-use appstack_tests::{Cluster, Operator, Scratch, paths};
+use anyhow::Result;
+use appstack_tests::{Cluster, Node, Operator, RealNode, Scratch, paths};
 use clap::{Parser, Subcommand};
 
 use crate::background::Background;
 
-/// Runs a Kubernetes control plane on loopback, with AppStack's webhook and operator and a simulated kubelet.
+/// Runs a Kubernetes cluster of one node, with AppStack's webhook and operator.
 #[derive(Parser)]
 struct Args {
     /// Where the background cluster keeps its files [default: target/cluster]
     #[arg(long, global = true)]
     dir: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
     #[command(subcommand)]
     verb: Verb,
+}
+
+#[derive(clap::Args)]
+struct Options {
+    /// The kind of kubelet
+    #[arg(long, global = true, value_enum, default_value_t = Node::Simulated)]
+    node: Node,
+    /// The directory of the two servers that go into a real node's images [default: that of this program]
+    #[arg(long, global = true)]
+    servers: Option<PathBuf>,
+}
+
+impl Options {
+    fn servers(&self) -> Result<PathBuf> {
+        self.servers.as_ref().map_or_else(paths::profile_dir, |dir| Ok(std::path::absolute(dir)?))
+    }
 }
 
 #[derive(Subcommand)]
@@ -37,6 +55,9 @@ enum Verb {
     /// Be the background cluster
     #[command(hide = true)]
     Serve,
+    /// Be a real node, from inside its namespaces
+    #[command(hide = true)]
+    Inside,
 }
 
 fn main() -> ExitCode {
@@ -46,28 +67,57 @@ fn main() -> ExitCode {
     })
 }
 
-fn dispatch(Args { dir, verb }: Args) -> Result<ExitCode> {
-    let background = Background::at(&dir.unwrap_or(paths::target_dir()?.join("cluster")))?;
+fn dispatch(Args { dir, options, verb }: Args) -> Result<ExitCode> {
+    let dir = dir.unwrap_or(paths::target_dir()?.join("cluster"));
     match verb {
-        Verb::Run { program, args } => return run(&program, &args),
-        Verb::Up => background.up()?,
-        Verb::Down => background.down()?,
-        Verb::Serve => background.serve()?,
+        Verb::Run { program, args } => return run(&options, &program, &args),
+        Verb::Up => Background::at(&dir)?.up(&options)?,
+        Verb::Down => Background::at(&dir)?.down()?,
+        Verb::Serve => Background::at(&dir)?.serve(&options)?,
+        Verb::Inside => RealNode::inside(&dir, &options.servers()?)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn run(program: &OsString, args: &[OsString]) -> Result<ExitCode> {
+fn run(options: &Options, program: &OsString, args: &[OsString]) -> Result<ExitCode> {
     eprintln!("Starting a local cluster");
-    let (cluster, _operator) = start(Scratch::temporary()?)?;
-    let status = cluster.command(program).args(args).status();
-    let status = status.with_context(|| format!("cannot run {}", program.display()))?;
+    let scratch = match options.node {
+        Node::Simulated => Scratch::temporary()?,
+        // Images are too big for a /tmp in memory.
+        Node::Real => Scratch::under(&paths::target_dir()?)?,
+    };
+    let cluster = Running::start(scratch, options)?;
+    let status =
+        Command::new("/bin/sh").args(["-c", &cluster.enter_script()?, "enter"]).arg(program).args(args).status()?;
     eprintln!("Stopping the local cluster");
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
-fn start(scratch: Scratch) -> Result<(Cluster, Operator)> {
-    let cluster = Cluster::start(scratch)?;
-    let operator = Operator::start(&cluster, None, &cluster.dir().join("appstack-operator.log"))?;
-    Ok((cluster, operator))
+enum Running {
+    Simulated { _operator: Operator, cluster: Box<Cluster> },
+    Real(RealNode),
+}
+
+impl Running {
+    fn start(scratch: Scratch, options: &Options) -> Result<Self> {
+        match options.node {
+            Node::Simulated => {
+                let cluster = Box::new(Cluster::start(scratch)?);
+                let operator = Operator::start(&cluster, None, &cluster.dir().join("appstack-operator.log"))?;
+                Ok(Self::Simulated { _operator: operator, cluster })
+            }
+            Node::Real => {
+                let mut inside = Command::new(std::env::current_exe()?);
+                inside.arg("inside").arg("--dir").arg(scratch.path()).arg("--servers").arg(options.servers()?);
+                Ok(Self::Real(RealNode::start(scratch, &inside)?))
+            }
+        }
+    }
+
+    fn enter_script(&self) -> Result<String> {
+        match self {
+            Self::Simulated { cluster, .. } => Ok(cluster.enter_script()),
+            Self::Real(node) => node.enter_script(),
+        }
+    }
 }

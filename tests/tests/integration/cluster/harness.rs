@@ -74,3 +74,12 @@ fn a_new_user_has_no_rights() {
 
     assert!(run.stderr.contains(r#"User "ada" cannot list resource "pods""#), "{run:?}");
 }
+
+#[test]
+fn the_operator_has_only_its_shipped_rights() {
+    let sandbox = Sandbox::without_operator();
+    let can = |verb, resource| sandbox.kubectl(&["auth", "can-i", verb, resource, "--as=appstack-operator"]).stdout;
+
+    assert_eq!(can("create", "deployments"), "yes\n");
+    assert_eq!(can("get", "secrets"), "no\n");
+}

@@ -3,5 +3,6 @@
 mod binaries;
 mod harness;
 mod leftovers;
+mod real_node;
 
 const LOCAL_CLUSTER: &str = env!("CARGO_BIN_EXE_local-cluster");

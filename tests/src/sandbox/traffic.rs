@@ -1,0 +1,150 @@
+//! Steady requests in the background, to show that something went on working while a test disturbed it.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use http::header::HOST;
+use http_body_util::{BodyExt, Empty};
+use hyper::body::Bytes;
+use hyper_util::rt::TokioIo;
+use k8s_openapi::api::core::v1::Service;
+use tokio::net::TcpStream;
+use tokio::sync::oneshot;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::{self, MissedTickBehavior};
+
+use super::{Sandbox, block_on, cluster};
+use crate::cluster::Node;
+use crate::wait::eventually;
+
+const HTTP_INTERVAL: Duration = Duration::from_millis(20);
+const HTTP_TIMEOUT: Duration = Duration::from_secs(5);
+const LONGEST_RUN: Duration = Duration::from_mins(5);
+
+/// Requests that go on until this is stopped or dropped, or for five minutes.
+pub struct Traffic {
+    stop: oneshot::Sender<()>,
+    task: JoinHandle<Option<Tally>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Tally {
+    pub sent: usize,
+    pub failed: usize,
+    /// How many failed for each cause.
+    pub causes: BTreeMap<String, usize>,
+    /// How many succeeded with each body, trimmed.
+    pub bodies: BTreeMap<String, usize>,
+}
+
+impl Traffic {
+    /// Starts `request` once every `interval`, with a serial number, whether or not the last one has been answered.
+    pub fn of<F>(interval: Duration, request: impl Fn(usize) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<String>> + Send + 'static,
+    {
+        let (stop, mut stopped) = oneshot::channel();
+        let send = async move {
+            let mut ticks = time::interval(interval);
+            ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
+            let mut requests = JoinSet::new();
+            loop {
+                tokio::select! {
+                    _ = ticks.tick() => requests.spawn(request(requests.len())),
+                    _ = &mut stopped => return Tally::of(requests.join_all().await),
+                };
+            }
+        };
+        Self { stop, task: cluster().runtime.spawn(async { time::timeout(LONGEST_RUN, send).await.ok() }) }
+    }
+
+    /// Waits for the requests that are under way.
+    #[track_caller]
+    pub fn stop(self) -> Tally {
+        drop(self.stop);
+        block_on(self.task).expect("send the requests").expect("stop the traffic before it ends by itself")
+    }
+}
+
+impl Tally {
+    fn of(outcomes: Vec<Result<String>>) -> Self {
+        let mut tally = Self { sent: outcomes.len(), ..Self::default() };
+        for outcome in outcomes {
+            match outcome {
+                Ok(body) => *tally.bodies.entry(body.trim().into()).or_default() += 1,
+                Err(cause) => *tally.causes.entry(format!("{cause:#}")).or_default() += 1,
+            }
+        }
+        tally.failed = tally.causes.values().sum();
+        tally
+    }
+
+    /// Fails the test if a request failed, or if none was sent.
+    #[track_caller]
+    pub fn assert_none_failed(&self) {
+        assert!(self.sent > 0 && self.failed == 0, "{self:#?}");
+    }
+}
+
+impl Sandbox {
+    /// Waits until a Service answers on its first port, then sends it 50 requests a second, each on a new connection.
+    #[track_caller]
+    pub fn traffic(&self, service: &str) -> Traffic {
+        self.wait_for_answer(service);
+        let address = self.service_address(service);
+        Traffic::of(HTTP_INTERVAL, move |_| get(address, "/"))
+    }
+
+    /// The first page that a Service gives, trimmed. kube-proxy learns of a ready pod a moment after we do.
+    #[track_caller]
+    pub fn wait_for_answer(&self, service: &str) -> String {
+        let address = self.service_address(service);
+        eventually(&format!("Service {service} to answer"), || http_get(address, "/").ok()).trim().into()
+    }
+
+    #[track_caller]
+    fn service_address(&self, name: &str) -> SocketAddr {
+        let spec = self.wait_for::<Service>(name, "exist", |_| true).spec.unwrap_or_default();
+        let port = spec.ports.iter().flatten().next().expect("a port").port;
+        format!("{}:{port}", spec.cluster_ip.unwrap_or_default()).parse().expect("a cluster IP")
+    }
+}
+
+/// The body of a successful answer from a pod or a Service.
+pub fn http_get(address: SocketAddr, path: &str) -> Result<String> {
+    block_on(get(address, path))
+}
+
+async fn get(address: SocketAddr, path: &str) -> Result<String> {
+    // Anywhere else, the address could be someone's real machine.
+    ensure!(cluster().node() == Node::Real, "only a real node has a network of its own");
+    let exchange = async {
+        let stream = TokioIo::new(TcpStream::connect(address).await?);
+        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
+        tokio::spawn(connection);
+        let request = http::Request::get(path).header(HOST, address.to_string()).body(Empty::<Bytes>::new())?;
+        let response = sender.send_request(request).await?;
+        ensure!(response.status().is_success(), "answered {}", response.status());
+        Ok(String::from_utf8_lossy(&response.into_body().collect().await?.to_bytes()).into_owned())
+    };
+    time::timeout(HTTP_TIMEOUT, exchange).await.context("no answer in time")?
+}
+
+#[cfg(test)]
+mod tests {
+    use anyhow::anyhow;
+
+    use super::*;
+
+    #[test]
+    fn a_tally_counts_bodies_and_causes() {
+        let tally =
+            Tally::of(vec![Ok("one\n".into()), Err(anyhow!("refused")), Ok("one".into()), Err(anyhow!("refused"))]);
+
+        assert_eq!((tally.sent, tally.failed), (4, 2));
+        assert_eq!(tally.bodies, [("one".into(), 2)].into());
+        assert_eq!(tally.causes, [("refused".into(), 2)].into());
+    }
+}

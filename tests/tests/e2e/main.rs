@@ -1,0 +1,35 @@
+//! The built images, installed from `deploy/`, on a real kubelet. `make e2e` runs this inside the node's network.
+
+#![allow(clippy::expect_used, clippy::unwrap_used, reason = "helpers fail the test that calls them")]
+
+mod applications;
+mod certificates;
+mod images;
+mod install;
+mod leadership;
+mod monitoring;
+mod outage;
+mod rights;
+mod servers;
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+/// A stack of two web servers, whose page is `version 1` or `version 2`.
+fn demo(version: u8) -> Value {
+    json!({"image": format!("localhost/demo:{version}"), "port": 8080, "replicas": 2})
+}
+
+/// Shows a measurement even when its test passes, which `println!` does not.
+fn report(line: &str) {
+    io::stderr().write_all(format!("     {line}\n").as_bytes()).unwrap();
+}
+
+/// For the time limits that the product promises.
+#[track_caller]
+fn assert_within(limit: Duration, took: Duration, what: &str) {
+    report(&format!("{what}: {took:.1?}, of {limit:?} allowed"));
+    assert!(took <= limit, "{what} took {took:.1?}, which is over {limit:?}");
+}
