@@ -56,11 +56,16 @@ plugin_file() {
 }
 
 step_images() {
-  local server arch archive bytes
+  local server arch archive bytes container
   for server in "${servers[@]}"; do
     buildah build --file "Dockerfile.${server#appstack-}" --iidfile "$scratch/id" \
       --label "org.opencontainers.image.version=$version" "$@" .
     arch=$(buildah inspect --type image --format '{{.OCIv1.Architecture}}' "$(<"$scratch/id")")
+    if [[ $arch == "$(buildah info --format '{{.host.arch}}')" ]]; then
+      container=$(buildah from "$(<"$scratch/id")")
+      buildah run --isolation chroot "$container" -- "/$server" --version
+      buildah rm "$container"
+    fi
     archive=${server}_${version}_$arch.tar
     # This format is not compressed, so its size is what the image takes on a node.
     buildah push "$(<"$scratch/id")" "docker-archive:$scratch/$archive"

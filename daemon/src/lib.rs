@@ -1,5 +1,6 @@
 //! What the operator and the webhook share as servers: logs, probes, metrics, shutdown and a Kubernetes client.
 
+pub mod address;
 pub mod client;
 pub mod endpoints;
 pub mod health;

@@ -4,7 +4,7 @@ use std::{panic::AssertUnwindSafe, sync::Arc, time::Duration};
 
 use anyhow::bail;
 use appstack_daemon::health::Check;
-use futures::FutureExt;
+use futures::{FutureExt, future::OptionFuture};
 use kube::Client;
 use tokio::{
     sync::mpsc,
@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, info, info_span};
 
 use crate::{
-    cache::{Caches, Signal},
+    cache::{Cache, Caches, Signal},
     key::Key,
     leader::Mandate,
     metrics::Metrics,
@@ -40,70 +40,71 @@ impl Controller {
     /// Runs until `shutdown`, then lets the passes under way finish.
     pub async fn run(mut self, mandate: Mandate, shutdown: &CancellationToken) -> anyhow::Result<()> {
         self.metrics.leader.set(1);
-        self.ready.fail("the caches are filling");
         let (sender, mut signals) = mpsc::unbounded_channel();
-        let (caches, mut watches) = Caches::start(&self.client, &self.namespaces, &sender);
-        let (caches, connection) = (Arc::new(caches), Connection { client: self.client, mandate });
-        let mut unsynced = watches.len();
-        let mut queue = Queue::default();
-        let mut passes = JoinSet::new();
+        let (mut caches, mut watches) = Caches::start(&self.client, &self.namespaces, &sender);
+        self.report_readiness(&caches);
+        let connection = Connection { client: self.client.clone(), mandate };
+        let (mut queue, mut passes) = (Queue::default(), JoinSet::new());
 
         loop {
-            // A cache that is still filling would make every child look missing.
-            while unsynced == 0
-                && passes.len() < CONCURRENT_PASSES
+            while passes.len() < CONCURRENT_PASSES
                 && let Some(key) = queue.start()
             {
-                passes.spawn(pass(key, Arc::clone(&caches), connection.clone()));
+                passes.spawn(pass(caches.of(&key), key, connection.clone()));
             }
             self.metrics.queue_depth.set(queue.depth().try_into()?);
-            let timer = queue.next_timer();
+            let timer = queue.next_timer().map(sleep_until);
             tokio::select! {
-                           () = shutdown.cancelled() => break,
-                           Some(signal) = signals.recv() => match signal {
-                               Signal::Stack(key) => queue.wake(key, Instant::now()),
-                               Signal::Namespace(namespace) => {
-                                   caches.of(&namespace).stacks.keys_in(&namespace).into_iter().for_each(|key| queue.wake(key, Instant::now()));
-                               }
-                               Signal::Synced => {
-                                   unsynced -= 1;
-                                   if unsynced == 0 {
-                                       self.ready.pass();
-                                       info!(namespaces = ?self.namespaces, "caches are in sync");
-                                   }
-                               }
-                           },
-                           Some(finished) = passes.join_next() => {
-                               let (key, pass, took) = finished?;
-                               self.metrics.count_pass(pass.next == Next::Retry, took);
-                               match pass.standing {
-                                   Standing::Gone => self.metrics.set_state(&key, None),
-                                   Standing::Judged(reason) => self.metrics.set_state(&key, Some(reason)),
-                                   Standing::Unknown => {}
-                               }
-                               if pass.repaired {
-            queue.count_repair(&key, Instant::now());
+                () = shutdown.cancelled() => break,
+                Some(signal) = signals.recv() => self.receive(signal, &mut caches, &mut queue),
+                Some(finished) = passes.join_next() => self.finish(finished?, &mut queue),
+                Some(()) = OptionFuture::from(timer) => queue.wake_timers(Instant::now()),
+                Some(ended) = watches.join_next() => bail!("a watch ended, so its cache would go stale: {ended:?}"),
             }
-            queue.finish(key, pass.next, Instant::now());
-                           }
-                           () = sleep_until(timer.unwrap_or_else(Instant::now)), if timer.is_some() => {
-                               queue.wake_timers(Instant::now());
-                           }
-                           Some(ended) = watches.join_next() => bail!("a watch ended, so its cache would go stale: {ended:?}"),
-                       }
         }
         self.ready.fail("shutting down");
         timeout(DRAIN_DEADLINE, async { while passes.join_next().await.is_some() {} }).await.ok();
         passes.shutdown().await;
         Ok(())
     }
+
+    fn receive(&self, signal: Signal, caches: &mut Caches, queue: &mut Queue) {
+        let is_sync = matches!(signal, Signal::Synced(_));
+        caches.concerned_by(signal).into_iter().for_each(|key| queue.wake(key, Instant::now()));
+        if is_sync {
+            self.report_readiness(caches);
+        }
+    }
+
+    fn report_readiness(&self, caches: &Caches) {
+        let unsynced = caches.unsynced();
+        if unsynced.is_empty() {
+            self.ready.pass();
+            info!(namespaces = ?self.namespaces, "caches are in sync");
+        } else {
+            self.ready.fail(format!("the caches of these namespaces are filling: {}", unsynced.join(", ")));
+        }
+    }
+
+    fn finish(&mut self, (key, pass, took): (Key, Pass, Duration), queue: &mut Queue) {
+        self.metrics.count_pass(pass.next == Next::Retry, took);
+        match pass.standing {
+            Standing::Gone => self.metrics.set_state(&key, None),
+            Standing::Judged(reason) => self.metrics.set_state(&key, Some(reason)),
+            Standing::Unknown => {}
+        }
+        if pass.repaired {
+            queue.count_repair(&key, Instant::now());
+        }
+        queue.finish(key, pass.next, Instant::now());
+    }
 }
 
 /// A panic on one stack is retried like an error, so that it cannot take the others down.
-async fn pass(key: Key, caches: Arc<Caches>, connection: Connection) -> (Key, Pass, Duration) {
+async fn pass(cache: Arc<Cache>, key: Key, connection: Connection) -> (Key, Pass, Duration) {
     let started = Instant::now();
     let span = info_span!("reconcile", namespace = &*key.namespace, stack = &*key.name);
-    let pass = reconcile(&key, caches.of(&key.namespace), &connection).instrument(span);
+    let pass = reconcile(&key, &cache, &connection).instrument(span);
     let pass = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or(Pass::FAILED);
     (key, pass, started.elapsed())
 }

@@ -46,8 +46,7 @@ struct Args {
     logging: logging::Args,
 }
 
-// The work is waiting for the API server, which one thread does with the least memory. If that thread hangs, so does
-// the liveness probe.
+// The work is waiting for the API server, which one thread does with the least memory.
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
     let args = Args::parse();
@@ -60,7 +59,7 @@ async fn run(args: Args) -> anyhow::Result<()> {
     let (mut registry, health) = (appstack_daemon::metrics::registry(COMPONENT), Health::default());
     let client = client::connect(COMPONENT, &mut registry).await?;
     let (metrics, ready) = (Metrics::register(&mut registry), health.readiness("operator"));
-    args.endpoints.serve(registry, health).await?;
+    args.endpoints.serve(registry, health)?;
 
     let controller = Controller { client: client.clone(), namespaces: args.namespaces, metrics, ready: ready.clone() };
     if !args.election.leader_elect {

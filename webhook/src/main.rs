@@ -54,8 +54,7 @@ async fn run(args: Args) -> anyhow::Result<()> {
     let timeouts = Timeouts::default();
     let router = routes::router(timeouts.body, &Admissions::register(&mut registry));
     let server = Server::bind(&args.server, &health)?;
-    // The probes share the one thread with reviews and renewal, so an answer from /livez shows that none is blocked.
-    args.endpoints.serve(registry, health).await?;
+    args.endpoints.serve(registry, health)?;
     tokio::select! {
         result = server.serve(router, serving.tls(), timeouts, shutdown) => result,
         never = certificates.keep_current(&serving) => match never {},

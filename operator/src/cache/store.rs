@@ -71,8 +71,15 @@ impl<P: Projection> Store<P> {
         self.of_stack(&stack.sibling(SHARED))
     }
 
-    pub fn keys_in(&self, namespace: &str) -> Vec<Key> {
-        self.state.lock().entries.keys().filter(|key| &*key.namespace == namespace).cloned().collect()
+    /// `None` means every namespace.
+    pub fn keys_in(&self, namespace: Option<&str>) -> Vec<Key> {
+        let state = self.state.lock();
+        state
+            .entries
+            .keys()
+            .filter(|key| namespace.is_none_or(|namespace| *key.namespace == *namespace))
+            .cloned()
+            .collect()
     }
 
     /// Takes in one event of the watch, and says whom it concerns.

@@ -23,8 +23,8 @@ pub enum Signal {
     Stack(Key),
     /// The same, for every stack of a namespace.
     Namespace(Arc<str>),
-    /// One watch has finished its first list.
-    Synced,
+    /// One watch, on this namespace or on all, has finished its first list.
+    Synced(Option<String>),
 }
 
 /// Starts watches on one namespace, or on all.
@@ -49,7 +49,8 @@ impl Watches<'_> {
         let config =
             watcher::Config { label_selector: labels.map(str::to_owned), ..Default::default() }.page_size(PAGE_SIZE);
         let store = Arc::new(Store::new(context));
-        self.tasks.spawn(fill(Arc::clone(&store), api, config, resource.kind, self.signals.clone()));
+        let synced = Signal::Synced(self.namespace.map(str::to_owned));
+        self.tasks.spawn(fill(Arc::clone(&store), api, config, resource.kind, self.signals.clone(), synced));
         store
     }
 }
@@ -60,9 +61,10 @@ async fn fill<P: Projection>(
     config: watcher::Config,
     kind: String,
     signals: UnboundedSender<Signal>,
+    synced: Signal,
 ) {
     let mut events = pin!(watcher(api, config));
-    let mut first_sync = Some(Signal::Synced);
+    let mut first_sync = Some(synced);
     let mut failures = 0;
     while let Some(event) = events.next().await {
         match event {

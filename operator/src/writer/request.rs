@@ -1,6 +1,6 @@
 //! Single calls to the API server, each with a deadline.
 
-use std::{future::poll_fn, pin::pin, task::Poll, time::Duration};
+use std::time::Duration;
 
 use kube::{
     Resource,
@@ -99,15 +99,8 @@ impl Writer<'_> {
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<T, Error> {
         let request = request.map_err(kube::Error::BuildRequest)?;
-        let mut call = pin!(self.connection.client.request(request));
-        let while_leading = poll_fn(|context| {
-            if self.connection.mandate.holds() {
-                call.as_mut().poll(context).map_err(Error::from)
-            } else {
-                Poll::Ready(Err(Error::Deposed))
-            }
-        });
-        timeout(DEADLINE, while_leading).await.map_err(|_| Error::TimedOut)?
+        let call = self.connection.mandate.guard(self.connection.client.request(request));
+        Ok(timeout(DEADLINE, call).await.map_err(|_| Error::TimedOut)?.ok_or(Error::Deposed)??)
     }
 }
 

@@ -17,13 +17,13 @@ impl Operator {
     /// Starts one that serves `namespace`, or all of them, and returns once its caches are in sync.
     pub fn start(cluster: &Cluster, namespace: Option<&str>, log: &Path) -> Result<Self> {
         let namespace = namespace.map(|namespace| format!("--namespace={namespace}"));
-        let mut operator = Self::spawn(cluster, namespace.as_slice(), log)?;
+        let mut operator = Self::spawn(cluster, USER, namespace.as_slice(), log)?;
         operator.wait_for_log("caches are in sync")?;
         Ok(operator)
     }
 
-    pub fn spawn(cluster: &Cluster, flags: &[String], log: &Path) -> Result<Self> {
-        let kubeconfig = cluster.access.kubeconfig(USER, "default")?;
+    pub fn spawn(cluster: &Cluster, user: &str, flags: &[String], log: &Path) -> Result<Self> {
+        let kubeconfig = cluster.access.kubeconfig(user, "default")?;
         let mut command = cluster.access.command(paths::built("appstack-operator")?, &kubeconfig);
         command.args(["--log-format", "json"]).args(flags);
         Ok(Self(Process::spawn(&command, log)?))

@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::Context;
+use appstack_daemon::address::BindAddress;
 use appstack_daemon::health::{Check, Health};
 use axum::{
     Router,
@@ -33,8 +34,8 @@ use crate::duration;
 #[group(id = "server")]
 pub struct Args {
     /// Where to serve /mutate and /validate
-    #[arg(long, value_name = "IP:PORT", default_value = "0.0.0.0:9443")]
-    webhook_bind_address: SocketAddr,
+    #[arg(long, value_name = "ADDRESS", default_value = ":9443")]
+    webhook_bind_address: BindAddress,
 
     /// How long to go on serving after SIGTERM, while the Service stops sending requests here
     #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration::parse)]
@@ -72,12 +73,12 @@ pub struct Server {
 }
 
 impl Server {
-    pub fn bind(
-        &Args { webhook_bind_address: address, shutdown_delay }: &Args,
-        health: &Health,
-    ) -> anyhow::Result<Self> {
-        let listener = TcpListener::bind(address)
-            .with_context(|| format!("cannot listen on {address} (choose another with --webhook-bind-address)"))?;
+    pub fn bind(args: &Args, health: &Health) -> anyhow::Result<Self> {
+        let listener = args
+            .webhook_bind_address
+            .listen()
+            .context("cannot serve admissions (choose another --webhook-bind-address)")?;
+        let shutdown_delay = args.shutdown_delay;
         Ok(Self { address: listener.local_addr()?, listener, shutdown_delay, ready: health.readiness("server") })
     }
 

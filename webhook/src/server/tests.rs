@@ -41,7 +41,7 @@ impl Running {
         let mut roots = RootCertStore::empty();
         roots.add(issued.cert.der().clone()).unwrap();
 
-        let args = Args { webhook_bind_address: ([127, 0, 0, 1], 0).into(), shutdown_delay };
+        let args = Args { webhook_bind_address: "127.0.0.1:0".parse().unwrap(), shutdown_delay };
         let server = Server::bind(&args, &Health::default()).unwrap();
         let (address, shutdown) = (server.address, CancellationToken::new());
         let router = routes::router(timeouts.body, &Admissions::register(&mut Registry::default()));
@@ -159,8 +159,11 @@ async fn a_drain_gives_up_on_a_request_that_never_ends() {
 
 #[test]
 fn a_taken_address_names_the_flag_to_change() {
-    let bind = |address| {
-        Server::bind(&Args { webhook_bind_address: address, shutdown_delay: Duration::ZERO }, &Health::default())
+    let bind = |address: SocketAddr| {
+        Server::bind(
+            &Args { webhook_bind_address: address.to_string().parse().unwrap(), shutdown_delay: Duration::ZERO },
+            &Health::default(),
+        )
     };
     let first = bind(([127, 0, 0, 1], 0).into()).unwrap();
     let error = bind(first.address).err().unwrap();

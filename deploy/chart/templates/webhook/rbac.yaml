@@ -13,7 +13,7 @@
 - apiGroups: [admissionregistration.k8s.io]
   resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
   resourceNames: [appstack]
-  verbs: [get, list, watch, update, patch]
+  verbs: [get, list, watch, patch]
 {{- end }}
 
 {{- if not .Values.certManager.enabled }}

@@ -34,9 +34,13 @@ fn running(spec: Value) -> Sandbox {
 
 /// One more operator process for the sandbox's namespace.
 fn replica(sandbox: &Sandbox, name: &str, flags: &[&str]) -> Operator {
+    replica_as("appstack-operator", sandbox, name, flags)
+}
+
+fn replica_as(user: &str, sandbox: &Sandbox, name: &str, flags: &[&str]) -> Operator {
     let namespace = sandbox.namespace();
     let flags: Vec<_> = flags.iter().map(ToString::to_string).chain([format!("--namespace={namespace}")]).collect();
-    Operator::spawn(cluster(), &flags, &cluster().dir().join(format!("operator-{namespace}-{name}.log"))).unwrap()
+    Operator::spawn(cluster(), user, &flags, &cluster().dir().join(format!("operator-{namespace}-{name}.log"))).unwrap()
 }
 
 fn main_container(deployment: &Deployment) -> &Container {

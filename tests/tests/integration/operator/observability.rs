@@ -51,3 +51,14 @@ fn a_replica_that_cannot_use_the_lease_is_alive_but_not_ready_and_says_why() {
     assert!(readiness.starts_with("HTTP/1.0 503") && readiness.contains("nowhere"), "{readiness}");
     assert!(get(&operator, "probes", "/livez").starts_with("HTTP/1.0 200"));
 }
+
+#[test]
+fn a_namespace_that_cannot_be_read_holds_up_no_other() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.kubectl(&["create", "rolebinding", "narrow", "--clusterrole=appstack-operator", "--user=narrow"]).ok();
+    let operator = replica_as("narrow", &sandbox, "only", &[ENDPOINTS[1], "--namespace=deleted"]);
+    sandbox.apply_stack("api", web());
+    sandbox.wait_ready("api");
+    let readiness = get(&operator, "probes", "/readyz");
+    assert!(readiness.ends_with("are filling: deleted\n"), "{readiness}");
+}
