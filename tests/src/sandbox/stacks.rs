@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Run, Sandbox, Traffic, block_on, cluster};
 
 const MARKER: &str = "marker";
-const APPLY_INTERVAL: Duration = Duration::from_millis(100);
+const APPLY_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Whether this names a stack of [`Sandbox::settle`], or one of its children or events.
 pub fn is_marker(name: &str) -> bool {
@@ -46,11 +46,12 @@ impl Sandbox {
         outcome.expect("apply the stack");
     }
 
-    /// Creates a stack, then changes its spec ten times a second. A change fails unless both webhooks passed it.
+    /// Creates a stack, then changes its spec up to five times a second. A change fails unless both webhooks passed it.
     pub fn steady_applies(&self, name: &str) -> Traffic {
         self.apply_stack(name, json!({"image": "applied:1", "port": 8080, "replicas": 0}));
         let (stacks, name) = (untyped(&self.namespace), name.to_owned());
-        Traffic::of(APPLY_INTERVAL, move |serial| {
+        // One at a time: the API server retries patches that overlap, webhooks and all, until it does nothing else.
+        Traffic::of(APPLY_INTERVAL, 1, move |serial| {
             let (stacks, name) = (stacks.clone(), name.clone());
             // The API server ignores a failure of the mutating webhook, so only its stamp shows that it answered.
             let change = Patch::Merge(json!({

@@ -21,6 +21,8 @@ use crate::wait::eventually;
 
 const HTTP_INTERVAL: Duration = Duration::from_millis(20);
 const HTTP_TIMEOUT: Duration = Duration::from_secs(5);
+/// Enough to keep the pace while every request runs into its timeout.
+const HTTP_AT_ONCE: usize = 250;
 const LONGEST_RUN: Duration = Duration::from_mins(5);
 
 /// Requests that go on until this is stopped or dropped, or for five minutes.
@@ -40,8 +42,8 @@ pub struct Tally {
 }
 
 impl Traffic {
-    /// Starts `request` once every `interval`, with a serial number, whether or not the last one has been answered.
-    pub fn of<F>(interval: Duration, request: impl Fn(usize) -> F + Send + 'static) -> Self
+    /// Starts `request` once every `interval`, with a serial number, while fewer than `at_once` are unanswered.
+    pub(super) fn of<F>(interval: Duration, at_once: usize, request: impl Fn(usize) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Result<String>> + Send + 'static,
     {
@@ -49,13 +51,18 @@ impl Traffic {
         let send = async move {
             let mut ticks = time::interval(interval);
             ticks.set_missed_tick_behavior(MissedTickBehavior::Skip);
-            let mut requests = JoinSet::new();
+            let (mut unanswered, mut outcomes) = (JoinSet::new(), Vec::new());
             loop {
                 tokio::select! {
-                    _ = ticks.tick() => requests.spawn(request(requests.len())),
-                    _ = &mut stopped => return Tally::of(requests.join_all().await),
-                };
+                                    _ = ticks.tick(), if unanswered.len() < at_once => {
+                unanswered.spawn(request(outcomes.len() + unanswered.len()));
+                }
+                Some(outcome) = unanswered.join_next() => outcomes.push(outcome.unwrap_or_else(|panic| Err(panic.into()))),
+                _ = &mut stopped => break,
+                }
             }
+            outcomes.extend(unanswered.join_all().await);
+            Tally::of(outcomes)
         };
         Self { stop, task: cluster().runtime.spawn(async { time::timeout(LONGEST_RUN, send).await.ok() }) }
     }
@@ -94,7 +101,7 @@ impl Sandbox {
     pub fn traffic(&self, service: &str) -> Traffic {
         self.wait_for_answer(service);
         let address = self.service_address(service);
-        Traffic::of(HTTP_INTERVAL, move |_| get(address, "/"))
+        Traffic::of(HTTP_INTERVAL, HTTP_AT_ONCE, move |_| get(address, "/"))
     }
 
     /// The first page that a Service gives, trimmed. kube-proxy learns of a ready pod a moment after we do.
