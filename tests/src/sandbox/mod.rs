@@ -151,6 +151,16 @@ impl Sandbox {
         self.operator_requests().into_iter().filter(ApiRequest::is_write).collect()
     }
 
+    /// Checks the status invariants now and no later, for a test that changes the CRD: that ends every watch.
+    pub fn end_history(&mut self) {
+        self.check_history().expect("the status invariants hold");
+        self.history = None;
+    }
+
+    fn check_history(&self) -> anyhow::Result<()> {
+        self.history.iter().try_for_each(|history| invariants::check(&history.try_versions()?))
+    }
+
     fn take_operator(&self) -> Operator {
         self.operator.lock().take().expect("no operator is running")
     }
@@ -171,7 +181,7 @@ impl Sandbox {
 
     fn final_checks(&self) -> anyhow::Result<()> {
         self.operator.lock().take().as_mut().map(Operator::ensure_running).transpose()?;
-        self.history.iter().try_for_each(|history| invariants::check(&history.try_versions()?))
+        self.check_history()
     }
 }
 

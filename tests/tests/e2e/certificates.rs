@@ -95,11 +95,6 @@ fn no_admission_fails_while_the_certificate_and_the_ca_rotate() {
     let distinct = |key| versions.iter().map(|secret| certificate(secret, key)).collect::<BTreeSet<_>>().len();
     let (certificates, authorities) = (distinct("tls.crt"), distinct("ca.crt"));
     assert!(authorities >= 3 && certificates > authorities, "{certificates} certificates of {authorities} CAs");
-
-    // Or the short-lived ones would go on rotating under the tests that follow.
-    exclusive.install(&[]);
-    system.delete::<Secret>(SECRET);
-    wait_until_healed(&system, &sandbox);
 }
 
 #[test]

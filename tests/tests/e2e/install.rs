@@ -82,8 +82,9 @@ fn the_chart_works_at_once_upgrades_the_crd_and_leaves_the_applications_when_uni
     let crd = older.path().join("files/crd.yaml");
     fs::write(&crd, fs::read_to_string(&crd).unwrap().replace("- ast\n", "- older\n")).unwrap();
     system.helm(&["install", "appstack", older.path().to_str().unwrap(), "--create-namespace", "--wait"]).ok();
-    let sandbox = first_application(&system);
+    let mut sandbox = first_application(&system);
     assert_eq!(short_names(), "older");
+    sandbox.end_history();
 
     system.helm(&["upgrade", "appstack", &shipped("deploy/chart"), "--wait"]).ok();
     assert_eq!(short_names(), "ast");
