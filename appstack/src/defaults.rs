@@ -43,6 +43,9 @@ pub fn apply(object: &mut Value) {
 
     let Some(spec) = object.get_mut("spec") else { return };
     fill(spec, "replicas", json!(DEFAULT_REPLICAS));
+    if let Some(rollout) = section(spec, "rollout") {
+        fill(rollout, "zeroDowntime", json!(true));
+    }
     if let Some(autoscaling) = spec.get_mut("autoscaling") {
         fill(autoscaling, "minReplicas", json!(Autoscaling::DEFAULT_MIN_REPLICAS));
     }

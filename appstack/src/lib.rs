@@ -3,6 +3,7 @@
 //! Everything here is pure. The webhook, the operator and the plugin all call it, so they cannot disagree.
 
 mod api;
+pub mod child;
 pub mod defaults;
 mod digest;
 mod finding;
@@ -15,10 +16,13 @@ pub mod render;
 pub mod schema;
 mod validate;
 
-pub use api::{autoscaling::Autoscaling, keys, spec::*, status, status::AppStackStatus};
+pub use api::{
+    autoscaling::Autoscaling, disruption_budget::DisruptionBudget, exposure::*, keys, metadata::*, pod::PodSection,
+    rollout::RolloutSection, spec::*, status, status::AppStackStatus,
+};
 pub use digest::Digest;
 pub use finding::{Finding, FindingKind, Findings};
-pub use validate::{decode, validate};
+pub use validate::{decode, validate, validate_update};
 
 #[cfg(test)]
 mod fixtures;

@@ -10,3 +10,16 @@ pub fn is_dns_word(word: &str) -> bool {
         && !word.ends_with('-')
         && word.bytes().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == b'-')
 }
+
+pub fn is_dns_label(name: &str) -> bool {
+    name.len() <= MAX_LABEL_LENGTH && is_dns_word(name)
+}
+
+pub fn is_dns_subdomain(name: &str) -> bool {
+    name.len() <= 253 && name.split('.').all(is_dns_word)
+}
+
+/// An IANA service name, as a container's port has.
+pub fn is_port_name(name: &str) -> bool {
+    name.len() <= 15 && is_dns_word(name) && !name.contains("--") && name.contains(|c: char| c.is_ascii_lowercase())
+}

@@ -1,13 +1,15 @@
 //! Observations for the tests of pure code.
 
-use appstack::render::{ChildKind, NamespaceDefaults};
+use appstack::{
+    child::creation,
+    render::{ChildKind, NamespaceDefaults},
+};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
 use crate::{
-    cache::Projection,
-    child::{LiveChild, creation},
+    cache::{LiveChild, Projection},
     observed::Observed,
     outcome::Outcome,
     plan::{Wanted, Write, plan},
@@ -37,7 +39,7 @@ pub fn wanted(spec: &Value, kind: ChildKind) -> Wanted {
 
 /// The child as it was created, with `edit` merged in.
 pub fn stored(wanted: &Wanted, edit: &Value) -> DynamicObject {
-    let mut object = creation(wanted);
+    let mut object = creation(&wanted.child, wanted.autoscaled_start);
     json_patch::merge(&mut object, edit);
     serde_json::from_value(object).unwrap()
 }

@@ -2,7 +2,7 @@
 
 mod backoff;
 mod cache;
-mod child;
+
 mod controller;
 #[cfg(test)]
 mod fixtures;

@@ -6,7 +6,7 @@ use appstack::{
     status::ChildRecord,
 };
 
-use crate::child::{LiveChild, Rollout};
+use crate::cache::{LiveChild, Rollout};
 
 pub struct Observed {
     /// With an empty spec if `unreadable` says why.

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use appstack::{render::ChildKind, status::ChildRecord};
+use appstack::{child::Obstacle, render::ChildKind, status::ChildRecord};
 
-use crate::{child::LiveChild, queue::Next};
+use crate::{cache::LiveChild, queue::Next};
 
 /// No watch reports that a stranger's object has gone, so it is read again this often.
 const RECHECK_CONFLICT: Duration = Duration::from_secs(3);
@@ -47,10 +47,9 @@ pub enum Change {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Problem {
-    /// The name belongs to another object, which this controller owns, if any does.
-    Taken { controller: Option<String> },
-    /// An earlier object of this name is being deleted.
-    Leaving,
+    Blocked(Obstacle),
+    /// The cluster does not have the child's kind.
+    KindMissing,
     /// The API server finds the child itself wrong.
     Invalid(String),
     /// A quota, a policy or missing rights stand in the way.
@@ -59,12 +58,18 @@ pub enum Problem {
     Transient(String),
 }
 
+impl From<Obstacle> for Problem {
+    fn from(obstacle: Obstacle) -> Self {
+        Self::Blocked(obstacle)
+    }
+}
+
 impl Outcome {
     pub fn next(&self) -> Next {
         let has = |is: fn(&Problem) -> bool| self.problems.iter().any(|(_, problem)| is(problem));
         if has(|problem| matches!(problem, Problem::Transient(_))) {
             Next::Retry
-        } else if has(|problem| matches!(problem, Problem::Taken { .. } | Problem::Leaving)) {
+        } else if has(|problem| matches!(problem, Problem::Blocked(_) | Problem::KindMissing)) {
             Next::After(RECHECK_CONFLICT)
         } else if has(|problem| matches!(problem, Problem::Forbidden(_))) {
             Next::After(RECHECK_REFUSAL)

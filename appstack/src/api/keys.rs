@@ -17,3 +17,7 @@ pub const CHANGED_BY: &str = "apps.htunn.io/changed-by";
 pub const ADOPT: &str = "apps.htunn.io/adopt";
 /// Annotation on a pod template, written by `kubectl rollout restart`.
 pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
+/// Annotation on a child: the keys of the labels and annotations that came from the spec.
+pub const MANAGED_KEYS: &str = "apps.htunn.io/managed-keys";
+/// Annotation on pods: the defaults that were derived for them.
+pub const DERIVED: &str = "apps.htunn.io/derived";

@@ -1,12 +1,18 @@
 //! What a user asks for.
 
-use k8s_openapi::api::core::v1::Container;
+use std::sync::LazyLock;
+
+use k8s_openapi::{api::core::v1::Container, apimachinery::pkg::apis::meta::v1::LabelSelector};
 use kube::CustomResource;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{autoscaling::Autoscaling, embedded::without_placeholders, status::AppStackStatus};
+use super::embedded::without_placeholders;
+use crate::{
+    AppStackStatus, Autoscaling, DisruptionBudget, HttpRouteSection, IngressSection, Metadata, PodSection,
+    RolloutSection, ServiceSection, StringMap,
+};
 
 pub const DEFAULT_REPLICAS: i32 = 1;
 /// The name of the container port that `spec.port` stands for.
@@ -23,16 +29,49 @@ pub struct AppStackSpec {
     #[serde(flatten, serialize_with = "without_placeholders")]
     pub container: Container,
 
+    /// The name of the main container. Defaults to the stack's.
+    pub container_name: Option<String>,
+
     /// The TCP port that the application listens on, from 1 to 65535. It is named `http`, and gets a Service with the
     /// stack's name. Leave it out for a worker that takes no traffic.
     pub port: Option<i32>,
+
+    /// The pods' labels and annotations, and every field of a Kubernetes pod spec, such as `volumes` or
+    /// `serviceAccountName`. Its `containers` are sidecars, placed after the main container.
+    pub pod: Option<PodSection>,
 
     /// How many pods to run. Unused while autoscaling is enabled.
     #[schemars(range(min = 0), extend("default" = DEFAULT_REPLICAS))]
     pub replicas: Option<i32>,
 
+    /// Selects the stack's pods, and cannot be changed. Set it only to match an existing Deployment, and give the
+    /// pods its labels in `pod.labels`.
+    pub selector: Option<LabelSelector>,
+
+    /// Labels for every object that the stack makes, but not for its pods.
+    pub common_labels: Option<StringMap>,
+
+    /// Labels and annotations for the Deployment.
+    pub deployment: Option<Metadata>,
+
     /// Lets a HorizontalPodAutoscaler choose the number of pods.
     pub autoscaling: Option<Autoscaling>,
+
+    /// The Service's name and metadata, and every field of a Kubernetes service spec. By default it is a ClusterIP
+    /// Service with one port for each port of the main container.
+    pub service: Option<ServiceSection>,
+
+    /// An Ingress that leads to the Service.
+    pub ingress: Option<IngressSection>,
+
+    /// A Gateway API route that leads to the Service.
+    pub http_route: Option<HttpRouteSection>,
+
+    /// Limits how many pods a node drain may take down at once.
+    pub disruption_budget: Option<DisruptionBudget>,
+
+    /// How a new version replaces the old one.
+    pub rollout: Option<RolloutSection>,
 
     /// While true, the operator reports status but creates, changes and repairs nothing. Pods keep running.
     pub suspend: Option<bool>,
@@ -59,7 +98,21 @@ impl AppStackSpec {
     }
 
     pub fn has_service(&self) -> bool {
-        self.port.is_some() || self.container.ports.as_ref().is_some_and(|ports| !ports.is_empty())
+        self.has_service_with(
+            self.port.is_some() || self.container.ports.as_ref().is_some_and(|ports| !ports.is_empty()),
+        )
+    }
+
+    pub(crate) fn has_service_with(&self, container_has_ports: bool) -> bool {
+        self.service.as_ref().map_or(container_has_ports, |service| {
+            let has_ports = container_has_ports || service.spec.ports.as_ref().is_some_and(|ports| !ports.is_empty());
+            service.enabled != Some(false) && (has_ports || service.is_headless() || service.is_external_name())
+        })
+    }
+
+    pub fn rollout(&self) -> &RolloutSection {
+        static UNSET: LazyLock<RolloutSection> = LazyLock::new(RolloutSection::default);
+        self.rollout.as_ref().unwrap_or(&UNSET)
     }
 
     pub fn is_suspended(&self) -> bool {

@@ -41,6 +41,10 @@ pub struct AppStackStatus {
     /// The host and port at which other pods reach the stack.
     pub endpoint: Option<String>,
 
+    /// The addresses of the Ingress and the route, up to 20.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub urls: Vec<String>,
+
     /// Ready, Available, Progressing, Degraded and, only while it is true, Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
@@ -122,7 +126,9 @@ api_names! {
         NameConflict,
         /// The API server refused to store a child.
         ChildRefused,
-        Suspended,
+        /// The stack asks for a route, and the cluster has no Gateway API.
+GatewayAPIMissing,
+Suspended,
         MinimumReplicasAvailable,
         MinimumReplicasUnavailable,
         /// Pods cannot be created, because of a quota for example.

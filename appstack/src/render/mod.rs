@@ -2,6 +2,10 @@
 
 mod autoscaler;
 mod deployment;
+mod derived;
+mod disruption_budget;
+mod http_route;
+mod ingress;
 mod kind;
 mod metadata;
 mod pod;
@@ -9,16 +13,17 @@ mod service;
 #[cfg(test)]
 mod tests;
 
-use k8s_openapi::api::core::v1::PodTemplateSpec;
-use kube::ResourceExt;
+pub(crate) use derived::{DERIVED_CPU_REQUEST, lacks_request};
+pub use derived::{Derived, NamespaceDefaults};
+use k8s_openapi::api::core::v1::{PodTemplateSpec, Service};
+pub use kind::ChildKind;
+pub(crate) use metadata::section_metadata;
+pub use metadata::{child_name, selector};
+pub use pod::{main_ports, pod_template};
+pub(crate) use pod::{pod_labels, serving_containers};
 use serde::Serialize;
 use serde_json::Value;
-
-pub use kind::ChildKind;
-pub use metadata::selector;
-pub(crate) use pod::{DERIVED_CPU_REQUEST, lacks_cpu_request};
-pub use pod::{NamespaceDefaults, pod_template};
-pub use service::endpoint;
+pub(crate) use service::find_port;
 
 use crate::{AppStack, json};
 
@@ -31,19 +36,57 @@ pub struct Child {
 }
 
 impl Child {
-    fn new(kind: ChildKind, object: &(impl ResourceExt + Serialize)) -> Self {
-        Self { kind, name: object.name_any(), object: json::to_value(object) }
+    fn new(kind: ChildKind, object: &impl Serialize) -> Self {
+        let mut object = json::to_value(object);
+        crate::child::list_managed_keys(&mut object);
+        Self { kind, name: object["metadata"]["name"].as_str().unwrap_or_default().to_owned(), object }
     }
 }
 
-/// Every child that the stack wants, each after the one that it needs.
-pub fn children(stack: &AppStack, template: PodTemplateSpec) -> Vec<Child> {
-    [
+pub struct Rendered {
+    /// Every child that the stack wants, each after the one that it needs.
+    pub children: Vec<Child>,
+    /// The host and port at which other pods reach the stack.
+    pub endpoint: Option<String>,
+    pub urls: Vec<String>,
+}
+
+/// Everything that a stack wants once its spec is fully rolled out.
+pub fn stack(stack: &AppStack, namespace: NamespaceDefaults) -> Rendered {
+    around(stack, pod_template(stack, namespace))
+}
+
+/// The children around a given pod template.
+pub fn around(stack: &AppStack, template: PodTemplateSpec) -> Rendered {
+    let service = service::build(stack, &main_ports(&stack.spec));
+    let service = service.as_ref();
+    let children = [
         Some(Child::new(ChildKind::Deployment, &deployment::build(stack, template))),
-        service::build(stack).map(|service| Child::new(ChildKind::Service, &service)),
+        service.map(|service| Child::new(ChildKind::Service, service)),
         autoscaler::build(stack).map(|autoscaler| Child::new(ChildKind::Autoscaler, &autoscaler)),
-    ]
-    .into_iter()
-    .flatten()
-    .collect()
+        disruption_budget::build(stack).map(|budget| Child::new(ChildKind::DisruptionBudget, &budget)),
+        service
+            .and_then(|service| ingress::build(stack, service))
+            .map(|ingress| Child::new(ChildKind::Ingress, &ingress)),
+        service
+            .and_then(|service| http_route::build(stack, service))
+            .map(|route| Child::new(ChildKind::HttpRoute, &route)),
+    ];
+    let mut urls = Vec::new();
+    for url in
+        stack.spec.ingress.iter().flat_map(ingress::urls).chain(stack.spec.http_route.iter().flat_map(http_route::urls))
+    {
+        if urls.len() < MAX_URLS && !urls.contains(&url) {
+            urls.push(url);
+        }
+    }
+    Rendered { children: children.into_iter().flatten().collect(), endpoint: service.and_then(service::endpoint), urls }
+}
+
+/// Hosts times paths can be thousands, and status is no place for them.
+const MAX_URLS: usize = 20;
+
+/// The Service of the fully rolled out spec.
+pub(crate) fn final_service(stack: &AppStack) -> Option<Service> {
+    service::build(stack, &main_ports(&stack.spec))
 }

@@ -1,49 +1,54 @@
-//! The pod template. Defaults that depend on other fields are derived here and never stored, so they follow edits.
+//! The pod template.
 
 use k8s_openapi::{
     api::core::v1::{Container, ContainerPort, PodSpec, PodTemplateSpec},
-    apimachinery::pkg::{api::resource::Quantity, apis::meta::v1::ObjectMeta},
+    apimachinery::pkg::apis::meta::v1::ObjectMeta,
 };
 use kube::ResourceExt;
 
-use super::metadata;
-use crate::{AppStack, AppStackSpec, PORT_NAME, keys};
-
-/// An autoscaler measures CPU as a share of the request, and does nothing without one.
-pub const DERIVED_CPU_REQUEST: &str = "100m";
-
-/// What the stack's namespace does to pods by itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct NamespaceDefaults {
-    /// A LimitRange gives each container a CPU request.
-    pub cpu_request: bool,
-}
+use super::{Derived, NamespaceDefaults, metadata};
+use crate::{AppStack, AppStackSpec, PORT_NAME, StringMap, keys};
 
 pub fn pod_template(stack: &AppStack, namespace: NamespaceDefaults) -> PodTemplateSpec {
     let spec = &stack.spec;
-    let mut main = Container { name: stack.name_any(), ports: main_ports(spec), ..spec.container.clone() };
-    if spec.active_autoscaling().is_some() && !namespace.cpu_request && lacks_cpu_request(&main) {
-        let requests = main.resources.get_or_insert_default().requests.get_or_insert_default();
-        requests.insert("cpu".to_owned(), Quantity(DERIVED_CPU_REQUEST.to_owned()));
-    }
+    let section = spec.pod.clone().unwrap_or_default();
+    let name = spec.container_name.clone().unwrap_or_else(|| stack.name_any());
+    let ports = Some(main_ports(spec)).filter(|ports| !ports.is_empty());
+    let mut pod = section.spec;
+    pod.containers.insert(0, Container { name, ports, ..spec.container.clone() });
 
-    let mut labels = metadata::stack_label(stack);
-    labels.insert(keys::APP_NAME.to_owned(), stack.name_any());
-    PodTemplateSpec {
-        metadata: Some(ObjectMeta { labels: Some(labels), ..ObjectMeta::default() }),
-        spec: Some(PodSpec { containers: vec![main], ..PodSpec::default() }),
+    let mut annotations = section.metadata.annotations;
+    let derived: Vec<_> =
+        Derived::wanted_by(spec).filter(|derived| derived.apply(&mut pod, namespace)).map(Derived::as_str).collect();
+    if !derived.is_empty() {
+        annotations.get_or_insert_default().insert(keys::DERIVED.to_owned(), derived.join(","));
     }
+    let metadata = ObjectMeta { labels: Some(pod_labels(stack)), annotations, ..ObjectMeta::default() };
+    PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) }
+}
+
+pub fn pod_labels(stack: &AppStack) -> StringMap {
+    let mut labels = stack.spec.pod.as_ref().and_then(|pod| pod.metadata.labels.clone()).unwrap_or_default();
+    labels.extend(metadata::stack_label(stack));
+    // With a selector of the user's, one more label could put the pods behind somebody else's Service.
+    if stack.spec.selector.is_none() {
+        labels.entry(keys::APP_NAME.to_owned()).or_insert_with(|| stack.name_any());
+    }
+    labels
 }
 
 /// The main container's ports, with the `port` shorthand spelled out.
-pub fn main_ports(spec: &AppStackSpec) -> Option<Vec<ContainerPort>> {
+pub fn main_ports(spec: &AppStackSpec) -> Vec<ContainerPort> {
     let named =
         |container_port| ContainerPort { name: Some(PORT_NAME.to_owned()), container_port, ..Default::default() };
-    spec.port.map(|port| vec![named(port)]).or_else(|| spec.container.ports.clone())
+    spec.port.map(|port| vec![named(port)]).or_else(|| spec.container.ports.clone()).unwrap_or_default()
 }
 
-/// A limit counts, since Kubernetes copies it into a missing request.
-pub fn lacks_cpu_request(container: &Container) -> bool {
-    let resources = container.resources.iter().flat_map(|resources| [&resources.requests, &resources.limits]);
-    !resources.flatten().any(|quantities| quantities.contains_key("cpu"))
+/// The containers that run for as long as the pod does: all but the init containers that are not sidecars.
+pub fn serving_containers(pod: &PodSpec) -> impl Iterator<Item = &Container> {
+    pod.containers.iter().chain(pod.init_containers.iter().flatten().filter(|container| is_native_sidecar(container)))
+}
+
+pub fn is_native_sidecar(init_container: &Container) -> bool {
+    init_container.restart_policy.as_deref() == Some("Always")
 }

@@ -4,8 +4,7 @@ use super::*;
 use crate::fixtures::stack;
 
 fn render(spec: &Value) -> Vec<Child> {
-    let stack = stack(spec);
-    children(&stack, pod_template(&stack, NamespaceDefaults::default()))
+    super::stack(&stack(spec), NamespaceDefaults::default()).children
 }
 
 fn kinds(spec: &Value) -> Vec<ChildKind> {
@@ -78,4 +77,91 @@ fn a_cpu_request_is_derived_only_where_nothing_else_gives_one() {
     assert_eq!(requests(&autoscaled(), true), Value::Null);
     assert_eq!(requests(&limited, false), Value::Null);
     assert_eq!(requests(&json!({}), false), Value::Null);
+}
+
+fn pod_of(spec: &Value) -> Value {
+    spec_of(ChildKind::Deployment, spec)["template"]["spec"].take()
+}
+
+#[test]
+fn a_stack_with_a_service_gets_what_a_release_needs_to_drop_no_request() {
+    let deployment = spec_of(ChildKind::Deployment, &json!({"port": 8080}));
+    let main = &deployment["template"]["spec"]["containers"][0];
+    assert_eq!(main["readinessProbe"]["tcpSocket"], json!({"port": 8080}));
+    assert_eq!(main["lifecycle"], json!({"preStop": {"sleep": {"seconds": 5}}}));
+    assert_eq!(deployment["strategy"]["rollingUpdate"], json!({"maxUnavailable": 0}));
+    assert_eq!(deployment["template"]["metadata"]["annotations"]["apps.htunn.io/derived"], "readinessProbe,preStop");
+    assert_eq!(deployment.get("minReadySeconds"), None);
+}
+
+#[test]
+fn nothing_is_derived_over_the_users_settings_or_without_zero_downtime() {
+    let off = spec_of(ChildKind::Deployment, &json!({"port": 80, "rollout": {"zeroDowntime": false}}));
+    assert_eq!(
+        off["template"]["spec"]["containers"],
+        json!([{"name": "api", "image": "api:1", "ports": [{"name": "http", "containerPort": 80}]}])
+    );
+    assert_eq!((off.get("strategy"), off.get("minReadySeconds")), (None, None));
+
+    let own = json!({"exec": {"command": ["true"]}});
+    let main = &pod_of(&json!({"port": 80, "readinessProbe": own, "lifecycle": {"preStop": own}}))["containers"][0];
+    assert_eq!((&main["readinessProbe"], &main["lifecycle"]["preStop"]), (&own, &own));
+}
+
+#[test]
+fn derived_defaults_give_way_to_what_would_make_them_invalid_or_stuck() {
+    let sleep = |grace| {
+        pod_of(&json!({"port": 80, "pod": {"terminationGracePeriodSeconds": grace}}))["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64()
+    };
+    assert_eq!([sleep(6), sleep(1)], [Some(3), None]);
+    let deployment = |spec| spec_of(ChildKind::Deployment, &spec);
+    assert_eq!(deployment(json!({}))["minReadySeconds"], 10);
+    assert_eq!(deployment(json!({"rollout": {"progressDeadlineSeconds": 8}}))["minReadySeconds"], 4);
+    assert_eq!(deployment(json!({"ports": [{"containerPort": 80, "hostPort": 80}]})).get("strategy"), None);
+    assert_eq!(deployment(json!({"ports": [{"containerPort": 53, "protocol": "UDP"}]}))["minReadySeconds"], 10);
+}
+
+#[test]
+fn sidecars_follow_the_main_container_and_get_a_cpu_request_too() {
+    let mut spec = autoscaled();
+    let init = json!([{"name": "once", "image": "x:1"}, {"name": "native", "image": "x:1", "restartPolicy": "Always"}]);
+    spec["pod"] = json!({"containers": [{"name": "proxy", "image": "x:1"}], "initContainers": init});
+    let pod = pod_of(&spec);
+    let cpu = |list: &str, index: usize| pod[list][index]["resources"]["requests"]["cpu"].as_str();
+    assert_eq!(pod["containers"][1]["name"], "proxy");
+    assert_eq!(
+        [cpu("containers", 1), cpu("initContainers", 0), cpu("initContainers", 1)],
+        [Some("100m"), None, Some("100m")]
+    );
+}
+
+#[test]
+fn common_labels_reach_children_but_not_pods() {
+    let spec =
+        json!({"port": 80, "commonLabels": {"team": "a"}, "service": {"name": "front", "labels": {"team": "b"}}});
+    let [deployment, service] = &*render(&spec) else { panic!() };
+    assert_eq!(deployment.object["metadata"]["labels"]["team"], "a");
+    assert_eq!(deployment.object["spec"]["template"]["metadata"]["labels"].get("team"), None);
+    assert_eq!((&*service.name, &service.object["metadata"]["labels"]["team"]), ("front", &json!("b")));
+}
+
+#[test]
+fn an_ingress_and_a_route_lead_to_the_service_and_give_the_urls() {
+    let spec = json!({
+        "port": 8080,
+        "service": {"name": "front", "port": 80},
+        "ingress": {"hosts": ["a.shop.example", "shop.example"], "tls": [{"hosts": ["*.shop.example"]}]},
+        "httpRoute": {"parentRefs": [{"name": "edge", "sectionName": "https"}], "hostnames": ["b.example"], "paths": [{"path": "/v1", "port": "http"}]},
+    });
+    assert_eq!(
+        spec_of(ChildKind::Ingress, &spec)["rules"][1]["http"]["paths"],
+        json!([{"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "front", "port": {"name": "http"}}}}])
+    );
+    assert_eq!(
+        spec_of(ChildKind::HttpRoute, &spec)["rules"],
+        json!([{"matches": [{"path": {"type": "PathPrefix", "value": "/v1"}}], "backendRefs": [{"name": "front", "port": 80}]}])
+    );
+    let rendered = super::stack(&stack(&spec), NamespaceDefaults::default());
+    assert_eq!(rendered.endpoint.unwrap(), "front.shop.svc:80");
+    assert_eq!(rendered.urls, ["https://a.shop.example/", "http://shop.example/", "https://b.example/v1"]);
 }

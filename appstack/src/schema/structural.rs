@@ -9,21 +9,30 @@ use crate::{AppStackSpec, AppStackStatus};
 pub const QUANTITY_TITLE: &str = "Quantity";
 
 /// Lists that server-side apply merges item by item. `env` is not among them: its order gives `$(NAME)` its meaning.
-const LIST_KEYS: [(&str, &str); 2] = [("VolumeMount", "mountPath"), ("VolumeDevice", "devicePath")];
+const LIST_KEYS: [(&str, &str); 4] =
+    [("Container", "name"), ("Volume", "name"), ("VolumeMount", "mountPath"), ("VolumeDevice", "devicePath")];
 
 /// How many of Kubernetes' types, one inside the other, keep their descriptions. All of them would make the CRD too
 /// large for `kubectl apply`.
-const DESCRIBED_DEPTH: usize = 2;
+const DESCRIBED_DEPTH: usize = 1;
 
 pub fn spec() -> Value {
     let mut spec = derive::<AppStackSpec>();
     // An embedded container asks for a name and not for an image. A stack is the other way round.
-    if let Some(properties) = spec["properties"].as_object_mut() {
-        properties.remove("name");
-    }
+    remove(&mut spec["properties"], "name");
     spec["required"] = json!(["image"]);
     spec["properties"]["image"]["description"] = json!("The image to run, such as `registry.example/team/app:1.4.2`.");
+
+    let pod = &mut spec["properties"]["pod"];
+    remove(pod, "required");
+    // No pod template may have these.
+    remove(&mut pod["properties"], "ephemeralContainers");
+    pod["properties"]["containers"]["description"] = json!("Sidecars, placed after the main container.");
     spec
+}
+
+fn remove(object: &mut Value, key: &str) {
+    object.as_object_mut().map(|object| object.remove(key));
 }
 
 pub fn status() -> Value {
@@ -39,7 +48,19 @@ fn derive<T: JsonSchema>() -> Value {
 /// `depth` counts the Kubernetes types that enclose `node`.
 fn inline(node: &Value, definitions: &Map<String, Value>, depth: usize) -> Value {
     let (mut schema, type_name) = resolve(node, definitions);
-    let inner_depth = depth + usize::from(type_name.starts_with("io.k8s."));
+    let inner_depth = depth
+        + match type_name.rsplit_once('.') {
+            // The main container's fields describe these too.
+            Some((_, "Container")) => DESCRIBED_DEPTH + 1,
+            Some(_) => 1,
+            None => 0,
+        };
+    if type_name.ends_with(".ObjectMeta")
+        && let Some(Value::Object(properties)) = schema.get_mut("properties")
+    {
+        // It occurs in templates only, which take nothing else.
+        properties.retain(|name, _| name == "labels" || name == "annotations");
+    }
 
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {
         properties.values_mut().for_each(|property| *property = inline(property, definitions, inner_depth));
@@ -54,7 +75,7 @@ fn inline(node: &Value, definitions: &Map<String, Value>, depth: usize) -> Value
     for keyword in ["items", "additionalProperties"] {
         if let Some(element) = schema.get_mut(keyword) {
             *element = inline(element, definitions, inner_depth);
-            element.as_object_mut().map(|element| element.remove("description"));
+            remove(element, "description");
         }
     }
 

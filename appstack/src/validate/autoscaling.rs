@@ -3,7 +3,7 @@
 use crate::{
     AppStackSpec, Findings,
     path::{Path, SPEC},
-    render::{DERIVED_CPU_REQUEST, lacks_cpu_request},
+    render::{DERIVED_CPU_REQUEST, lacks_request},
 };
 
 const PATH: Path = SPEC.field("autoscaling");
@@ -15,6 +15,7 @@ pub fn check(spec: &AppStackSpec, findings: &mut Findings) {
         ("minReplicas", autoscaling.min_replicas),
         ("maxReplicas", autoscaling.max_replicas),
         ("cpuTargetPercent", autoscaling.cpu_target_percent),
+        ("memoryTargetPercent", autoscaling.memory_target_percent),
     ] {
         if let Some(value @ ..1) = value {
             findings.invalid(PATH.field(name), &value, "must be 1 or more");
@@ -35,12 +36,19 @@ pub fn check(spec: &AppStackSpec, findings: &mut Findings) {
     if autoscaling.enabled.is_none() {
         findings.warn(PATH.field("enabled"), "autoscaling stays off until this is set to true");
     }
-    if autoscaling.is_enabled() && lacks_cpu_request(&spec.container) {
-        findings.warn(
-            SPEC.field("resources").field("requests").field("cpu"),
-            format_args!(
-                "autoscaling needs a CPU request, so pods get {DERIVED_CPU_REQUEST} or the namespace's default; set your own"
-            ),
-        );
+    if autoscaling.is_enabled() {
+        let cpu = format!("so pods get {DERIVED_CPU_REQUEST} or the namespace's default; set your own");
+        for (resource, label, consequence) in
+            [("cpu", "CPU", &*cpu), ("memory", "memory", "and cannot scale without one")]
+        {
+            let pod_resources = spec.pod.as_ref().and_then(|pod| pod.spec.resources.as_ref());
+            if autoscaling.targets_utilization_of(resource)
+                && lacks_request(spec.container.resources.as_ref(), resource)
+                && lacks_request(pod_resources, resource)
+            {
+                let advice = format_args!("autoscaling needs a {label} request, {consequence}");
+                findings.warn(SPEC.field("resources").field("requests").field(resource), advice);
+            }
+        }
     }
 }

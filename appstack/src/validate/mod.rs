@@ -2,10 +2,14 @@
 
 mod autoscaling;
 mod container;
+mod disruption_budget;
+mod exposure;
 mod name;
+mod pod;
 mod ports;
 #[cfg(test)]
 mod tests;
+mod update;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -23,16 +27,27 @@ pub fn decode(object: &Value) -> Result<AppStack, Vec<Finding>> {
     })
 }
 
+/// The findings of [`validate`], and those that depend on what the stack was before.
+pub fn validate_update(old: &AppStack, new: &AppStack) -> Findings {
+    let mut findings = validate(new);
+    // A spec that was never valid made no children, and must not stand in the way of its own fix.
+    if validate(old).errors.is_empty() {
+        update::check(old, new, &mut findings);
+    }
+    findings
+}
+
 pub fn validate(stack: &AppStack) -> Findings {
     let spec = &stack.spec;
     let mut findings = Findings::default();
     name::check(stack, &mut findings);
-    container::check(&spec.container, &SPEC, &mut findings);
-    ports::check(spec, &mut findings);
+    pod::check(stack, &mut findings);
     if let Some(replicas @ ..0) = spec.replicas {
         findings.invalid(SPEC.field("replicas"), &replicas, "must be 0 or more");
     }
     autoscaling::check(spec, &mut findings);
+    exposure::check(stack, &mut findings);
+    disruption_budget::check(spec, &mut findings);
     schema::for_each_quantity(&json::to_value(spec), |value, path| {
         match value.as_str().unwrap_or_default().parse::<Amount>() {
             Ok(amount) if amount.is_negative() => findings.invalid(path, value, "must not be negative"),

@@ -95,7 +95,7 @@ fn the_answer_to_a_huge_mistake_is_small() {
 
 #[test]
 fn a_spec_is_written_as_it_was_read() {
-    let spec = json!({"image": "api:1", "port": 80, "env": [{"name": "B"}, {"name": "A"}]});
+    let spec = json!({"image": "api:1", "port": 80, "env": [{"name": "B"}, {"name": "A"}], "pod": {"labels": {"a": "b"}, "hostname": "h"}, "service": {"name": "s", "type": "NodePort"}});
     assert_eq!(json::to_value(&stack(&spec).spec), spec);
 }
 
@@ -109,4 +109,76 @@ fn a_port_is_listed_once_for_each_protocol() {
             r#"spec.ports[2].name: Duplicate value: "dns": give each port its own name"#,
         ]
     );
+}
+
+fn refused_paths(findings: Findings) -> Vec<String> {
+    findings.errors.into_iter().map(|error| error.path).collect()
+}
+
+#[test]
+fn what_kubernetes_accepts_but_cannot_work_is_refused() {
+    let probe = json!({"httpGet": {"port": "htp"}});
+    assert_eq!(
+        errors(&json!({"port": 80, "readinessProbe": probe, "livenessProbe": {"tcpSocket": {"port": 9}}})),
+        [r#"spec.readinessProbe.httpGet.port: Invalid value: "htp": no such port; the ports are: http"#]
+    );
+    let sidecar = json!({"name": "proxy", "image": "x:1", "startupProbe": {"tcpSocket": {"port": "http"}}});
+    for (spec, path) in [
+        (json!({"port": 80, "ports": [{"containerPort": 81}]}), "spec.port"),
+        (json!({"port": 80, "pod": {"containers": [sidecar]}}), "spec.pod.containers[0].startupProbe.tcpSocket.port"),
+        (json!({"pod": {"initContainers": [{"name": "api", "image": "x:1"}]}}), "spec.pod.initContainers[0].name"),
+        (json!({"pod": {"labels": {"apps.htunn.io/stack": "other"}}}), "spec.pod.labels[apps.htunn.io/stack]"),
+        (json!({"selector": {"matchLabels": {"app": "api"}}}), "spec.pod.labels"),
+        (json!({"selector": {}}), "spec.selector"),
+        (json!({"port": 80, "service": {"selector": {"app": "api"}}}), "spec.service.selector.app"),
+        (json!({"service": {"ports": [{"port": 80, "targetPort": "web"}]}}), "spec.service.ports[0].targetPort"),
+        (json!({"service": {"port": 80}}), "spec.service.port"),
+        (json!({"service": {"type": "NodePort"}}), "spec.port"),
+        (json!({"port": 80, "service": {"name": "1st"}}), "spec.service.name"),
+        (json!({"ingress": {}}), "spec.ingress"),
+        (
+            json!({"port": 8080, "service": {"port": 80}, "ingress": {"paths": [{"port": 8080}]}}),
+            "spec.ingress.paths[0].port",
+        ),
+        (json!({"port": 80, "httpRoute": {}}), "spec.httpRoute.parentRefs"),
+        (json!({"disruptionBudget": {}}), "spec.disruptionBudget"),
+    ] {
+        assert_eq!(refused_paths(validate(&stack(&spec))), [path], "{spec}");
+    }
+}
+
+#[test]
+fn a_budget_that_blocks_drains_is_a_warning() {
+    let blocks = |replicas: i32, budget: Value| {
+        !warned_paths(&json!({"replicas": replicas, "disruptionBudget": budget})).is_empty()
+    };
+    assert!(
+        blocks(1, json!({"minAvailable": 1}))
+            && blocks(3, json!({"minAvailable": "70%"}))
+            && blocks(3, json!({"maxUnavailable": 0}))
+    );
+    assert!(
+        !blocks(2, json!({"minAvailable": 1}))
+            && !blocks(1, json!({"maxUnavailable": "1%"}))
+            && !blocks(0, json!({"minAvailable": 1}))
+    );
+}
+
+#[test]
+fn a_change_that_the_children_cannot_follow_is_refused() {
+    let refused = |old: &Value, new: &Value| refused_paths(validate_update(&stack(old), &stack(new)));
+    let (plain, headless) = (json!({"port": 80}), json!({"port": 80, "service": {"clusterIP": "None"}}));
+    assert_eq!([refused(&plain, &headless), refused(&headless, &plain)], [["spec.service.clusterIP"]; 2]);
+    assert_eq!(refused(&headless, &json!({"port": 80, "service": {"name": "other"}})), [""; 0]);
+
+    let selecting = json!({"port": 80, "selector": {"matchLabels": {"a": "b"}}, "pod": {"labels": {"a": "b"}}});
+    assert_eq!(refused(&plain, &selecting), ["spec.selector"]);
+}
+
+#[test]
+fn gaining_or_losing_the_derived_cpu_request_is_a_warning() {
+    let (fixed, scaled) = (stack(&json!({})), stack(&json!({"autoscaling": {"enabled": true, "maxReplicas": 2}})));
+    let warns =
+        |old, new| validate_update(old, new).warnings.iter().any(|warning| warning.message.contains("replaces them"));
+    assert!(warns(&fixed, &scaled) && warns(&scaled, &fixed) && !warns(&scaled, &scaled));
 }

@@ -1,5 +1,6 @@
 //! What the watches have seen, cut down to what planning reads.
 
+mod child;
 mod limit_range;
 mod stack;
 mod store;
@@ -15,12 +16,13 @@ use k8s_openapi::api::core::v1::LimitRange;
 use kube::{Client, core::ApiResource};
 use tokio::{sync::mpsc::UnboundedSender, task::JoinSet};
 
-use self::{limit_range::CachedLimitRange, stack::CachedStack, watch::Watches};
 pub use self::{
+    child::{LiveChild, Rollout},
     store::{Projection, Store},
     watch::Signal,
 };
-use crate::{child::LiveChild, key::Key, observed::Observed};
+use self::{limit_range::CachedLimitRange, stack::CachedStack, watch::Watches};
+use crate::{key::Key, observed::Observed};
 
 /// One cache for the whole cluster, or one for each watched namespace, in order.
 pub struct Caches(Vec<Scope>);

@@ -9,7 +9,7 @@ use std::{
 use kube::{ResourceExt, api::DynamicObject, runtime::watcher::Event};
 use parking_lot::Mutex;
 
-use super::Signal;
+use super::{Signal, watch::Presence};
 use crate::key::Key;
 
 /// Stands in for a stack's name on objects that concern every stack of their namespace.
@@ -23,10 +23,16 @@ pub trait Projection: Clone + PartialEq + Send + 'static {
 
     /// The one stack that the object concerns. `None` means all of its namespace.
     fn stack_of(object: &DynamicObject) -> Option<&str>;
+
+    /// Whether the operator can do without the kind.
+    fn is_optional(_: &Self::Context) -> bool {
+        false
+    }
 }
 
 pub struct Store<P: Projection> {
-    context: P::Context,
+    pub(super) context: P::Context,
+    pub(super) presence: Presence,
     state: Mutex<State<P>>,
 }
 
@@ -50,7 +56,12 @@ struct Entry<P> {
 impl<P: Projection> Store<P> {
     pub fn new(context: P::Context) -> Self {
         let state = State { entries: HashMap::new(), by_stack: BTreeSet::new(), reached: 0, watching_since: None };
-        Self { context, state: Mutex::new(state) }
+        Self { context, presence: Presence::default(), state: Mutex::new(state) }
+    }
+
+    /// Whether the cluster lacks the kind. Asking has the watch look again, so nothing polls until a stack needs it.
+    pub fn is_missing(&self) -> bool {
+        self.presence.ask()
     }
 
     pub fn get(&self, key: &Key) -> Option<P> {

@@ -1,6 +1,9 @@
 //! Keeps a store filled from the API server.
 
-use std::{pin::pin, sync::Arc};
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering},
+};
 
 use futures::StreamExt;
 use kube::{
@@ -8,7 +11,11 @@ use kube::{
     api::{ApiResource, DynamicObject},
     runtime::watcher::{self, Event, watcher},
 };
-use tokio::{sync::mpsc::UnboundedSender, task::JoinSet, time::sleep};
+use tokio::{
+    sync::{Notify, mpsc::UnboundedSender},
+    task::JoinSet,
+    time::sleep,
+};
 use tracing::warn;
 
 use super::{Projection, Store};
@@ -16,6 +23,9 @@ use crate::{backoff, key::Key};
 
 /// A page is held whole while it is projected, so this bounds the memory of a list.
 const PAGE_SIZE: u32 = 100;
+
+/// However many stacks ask for a missing kind.
+const LOOK_AGAIN_AFTER: std::time::Duration = std::time::Duration::from_secs(1);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -25,6 +35,20 @@ pub enum Signal {
     Namespace(Arc<str>),
     /// One watch, on this namespace or on all, has finished its first list.
     Synced(Option<String>),
+}
+
+/// Whether an optional kind is missing from the cluster.
+#[derive(Default)]
+pub struct Presence {
+    is_missing: AtomicBool,
+    asked: Notify,
+}
+
+impl Presence {
+    pub fn ask(&self) -> bool {
+        self.asked.notify_waiters();
+        self.is_missing.load(Ordering::Relaxed)
+    }
 }
 
 /// Starts watches on one namespace, or on all.
@@ -63,19 +87,29 @@ async fn fill<P: Projection>(
     signals: UnboundedSender<Signal>,
     synced: Signal,
 ) {
-    let mut events = pin!(watcher(api, config));
+    let list_and_watch = || watcher(api.clone(), config.clone()).boxed();
     let mut first_sync = Some(synced);
-    let mut failures = 0;
+    let mut take_in = |event: Event<DynamicObject>| {
+        let synced = first_sync.take_if(|_| matches!(event, Event::InitDone));
+        // Sending fails only once the controller has stopped.
+        store.apply(event).into_iter().chain(synced).for_each(|signal| drop(signals.send(signal)));
+    };
+    let (mut events, mut failures) = (list_and_watch(), 0);
     while let Some(event) = events.next().await {
         match event {
+            Ok(Event::Init) => take_in(Event::Init),
             Ok(event) => {
-                if !matches!(event, Event::Init) {
-                    failures = 0;
-                }
-                let synced = first_sync.take_if(|_| matches!(event, Event::InitDone));
-                if store.apply(event).into_iter().chain(synced).any(|signal| signals.send(signal).is_err()) {
-                    return;
-                }
+                failures = 0;
+                store.presence.is_missing.store(false, Ordering::Relaxed);
+                take_in(event);
+            }
+            Err(error) if status_code(&error) == Some(404) && P::is_optional(&store.context) => {
+                store.presence.is_missing.store(true, Ordering::Relaxed);
+                take_in(Event::Init);
+                take_in(Event::InitDone);
+                sleep(LOOK_AGAIN_AFTER).await;
+                store.presence.asked.notified().await;
+                events = list_and_watch();
             }
             Err(error) => {
                 warn!(kind, %error, fix = fix_for(&error), "cannot watch; retrying");
@@ -86,13 +120,21 @@ async fn fill<P: Projection>(
     }
 }
 
-fn fix_for(error: &watcher::Error) -> Option<&'static str> {
+fn status_code(error: &watcher::Error) -> Option<u16> {
+    use watcher::Error::{InitialListFailed, WatchError, WatchFailed, WatchStartFailed};
     match error {
-        watcher::Error::InitialListFailed(kube::Error::Api(status)) => match status.code {
-            403 => Some("grant the operator list and watch on this kind, or limit it with --namespace"),
-            404 => Some("install the CRD: kubectl apply -f deploy/crd.yaml"),
-            _ => None,
-        },
+        InitialListFailed(kube::Error::Api(status))
+        | WatchStartFailed(kube::Error::Api(status))
+        | WatchFailed(kube::Error::Api(status))
+        | WatchError(status) => Some(status.code),
+        _ => None,
+    }
+}
+
+fn fix_for(error: &watcher::Error) -> Option<&'static str> {
+    match status_code(error)? {
+        403 => Some("grant the operator list and watch on this kind, or limit it with --namespace"),
+        404 => Some("install the CRD: kubectl apply -f deploy/crd.yaml"),
         _ => None,
     }
 }

@@ -5,13 +5,13 @@ mod tests;
 
 use appstack::{
     Digest, Finding,
-    render::{self, Child, ChildKind},
+    render::{self, Child, ChildKind, Rendered},
     status::{ChildRecord, ConditionType, Reason},
 };
 
-use crate::{child::LiveChild, observed::Observed, outcome::Subject};
+use crate::{cache::LiveChild, observed::Observed, outcome::Subject};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Plan {
     /// Why the spec cannot be acted on. Running children are then left as they are.
     pub invalid: Vec<Finding>,
@@ -21,6 +21,8 @@ pub struct Plan {
     pub wanted: Vec<Subject>,
     /// What it takes for the children to match the spec, in order.
     pub writes: Vec<Write>,
+    pub endpoint: Option<String>,
+    pub urls: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -74,9 +76,10 @@ pub fn plan(observed: &Observed) -> Plan {
     let stack = &observed.stack;
     let invalid =
         if observed.unreadable.is_empty() { appstack::validate(stack).errors } else { observed.unreadable.clone() };
-    let mut plan = Plan { invalid, is_suspended: stack.spec.is_suspended(), wanted: Vec::new(), writes: Vec::new() };
+    let mut plan = Plan { invalid, is_suspended: stack.spec.is_suspended(), ..Plan::default() };
     if plan.invalid.is_empty() {
-        let children = render::children(stack, render::pod_template(stack, observed.namespace));
+        let Rendered { children, endpoint, urls } = render::stack(stack, observed.namespace);
+        (plan.endpoint, plan.urls) = (endpoint, urls);
         plan.wanted = children.iter().map(|child| Subject { kind: child.kind, name: child.name.clone() }).collect();
         plan.writes = converge(observed, children);
     }
@@ -91,9 +94,22 @@ fn converge(observed: &Observed, children: Vec<Child>) -> Vec<Write> {
             && (live.kind == ChildKind::Autoscaler || Some(&*live.name) == observed.stack.metadata.name.as_deref())
     };
     let ours = observed.owned().chain(observed.children.iter().filter(is_left_over));
-    let unwanted: Vec<_> = ours.filter(|live| !is_wanted(live)).cloned().map(Write::Delete).collect();
-    // Pruning comes last, so that a spec that the API server refuses takes nothing away.
-    children.into_iter().filter_map(|child| unconverged(observed, child)).map(Write::Put).chain(unwanted).collect()
+    // Pruning comes last, so that a refused spec takes nothing away. Only a renamed Service that keeps its node port
+    // or its address must make way first.
+    let (in_the_way, unwanted): (Vec<_>, Vec<_>) = ours
+        .filter(|live| !is_wanted(live))
+        .cloned()
+        .partition(|live| children.iter().any(|child| live.stands_in_the_way_of(child)));
+    let mut in_the_way = Some(in_the_way);
+    let mut writes = Vec::new();
+    for wanted in children.into_iter().filter_map(|child| unconverged(observed, child)) {
+        writes.extend(
+            in_the_way.take_if(|_| wanted.child.kind == ChildKind::Service).into_iter().flatten().map(Write::Delete),
+        );
+        writes.push(Write::Put(wanted));
+    }
+    writes.extend(unwanted.into_iter().map(Write::Delete));
+    writes
 }
 
 /// A child is converged while neither our render nor the server's answer to it has changed. Comparing the render with

@@ -71,3 +71,14 @@ fn an_invalid_spec_touches_nothing() {
     assert_eq!(writes(&world.observed), []);
     assert_eq!(plan(&world.observed).invalid[0].path, "spec.image");
 }
+
+#[test]
+fn a_renamed_service_makes_way_first_only_if_it_holds_what_its_successor_needs() {
+    let pinned = json!({"port": 80, "service": {"type": "NodePort", "ports": [{"port": 80, "nodePort": 30080}]}});
+    let (create, delete) = ((Service, Some(Cause::New)), (Service, None));
+    for (spec, expected) in [(json!({"port": 80}), [create, delete]), (pinned, [delete, create])] {
+        let mut world = World::new(spec);
+        world.edit_spec(&json!({"service": {"name": "front"}}));
+        assert_eq!(writes(&world.observed), expected);
+    }
+}

@@ -10,7 +10,7 @@ use super::{
     truncated,
     verdict::{Phase, Verdict},
 };
-use crate::{child::LiveChild, observed::Observed};
+use crate::{cache::LiveChild, observed::Observed};
 
 /// Whether a condition holds, its reason and its message.
 type Statement = (bool, Reason, String);

@@ -7,7 +7,8 @@ mod tests;
 mod verdict;
 
 use appstack::{
-    AppStackStatus, render,
+    AppStackStatus,
+    render::{self, ChildKind},
     status::{ChildRecord, Reason},
 };
 use k8s_openapi::jiff::Timestamp;
@@ -39,14 +40,21 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
         updated_replicas: rollout.updated,
         selector: previous.selector.clone(),
         endpoint: previous.endpoint.clone(),
+        urls: previous.urls.clone(),
         conditions: conditions::conditions(observed, &verdict, now),
         children: records(observed, plan, outcome),
     };
     // These describe the children, so they follow the spec only once the children do.
     if plan.invalid.is_empty() {
         status.selector = Selector::try_from(render::selector(stack)).ok().map(|selector| selector.to_string());
-        if outcome.problems.is_empty() && (plan.writes.is_empty() || !plan.is_suspended) {
-            status.endpoint = render::endpoint(stack);
+        let is_written = |kind| {
+            !outcome.has_problem_with(kind) && !outcome.blocks(kind) && (plan.writes.is_empty() || !plan.is_suspended)
+        };
+        if is_written(ChildKind::Service) {
+            status.endpoint.clone_from(&plan.endpoint);
+        }
+        if is_written(ChildKind::Ingress) && is_written(ChildKind::HttpRoute) {
+            status.urls.clone_from(&plan.urls);
         }
     }
     let notices = notices::notices(&previous, &status, outcome);

@@ -1,13 +1,14 @@
 //! The one-line answer to "how is this stack?", from which the conditions follow.
 
 use appstack::{
+    child::Obstacle,
     keys,
     render::ChildKind,
     status::{ConditionType, Reason},
 };
 
 use crate::{
-    child::Rollout,
+    cache::Rollout,
     observed::Observed,
     outcome::{Outcome, Problem, Subject},
     plan::Plan,
@@ -62,9 +63,9 @@ pub fn verdict(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Verdict {
 
 fn of_problem(observed: &Observed, subject: &Subject, problem: &Problem) -> Verdict {
     match problem {
-        Problem::Taken { controller: Some(controller) } => Phase::Stalled
+        Problem::Blocked(Obstacle::Taken { controller: Some(controller) }) => Phase::Stalled
             .because(Reason::NameConflict, format!("{subject} belongs to {controller}; delete it or use another name")),
-        Problem::Taken { controller: None } => {
+        Problem::Blocked(Obstacle::Taken { controller: None }) => {
             let stack = observed.stack.metadata.name.as_deref().unwrap_or_default();
             let fix =
                 format!("delete it, use another name, or hand it over with the annotation {}={stack}", keys::ADOPT);
@@ -83,7 +84,11 @@ fn of_problem(observed: &Observed, subject: &Subject, problem: &Problem) -> Verd
         Problem::Forbidden(words) => {
             Phase::Impaired.because(Reason::ChildRefused, format!("the API server refused {subject}: {words}"))
         }
-        Problem::Leaving => {
+        Problem::KindMissing => Phase::Impaired.because(
+            Reason::GatewayAPIMissing,
+            format!("the cluster has no Gateway API; install it, and {subject} follows"),
+        ),
+        Problem::Blocked(Obstacle::Leaving) => {
             Phase::Progressing.because(Reason::RollingOut, format!("waiting for the earlier {subject} to be deleted"))
         }
         Problem::Transient(error) => {

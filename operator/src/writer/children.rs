@@ -2,14 +2,17 @@
 
 use std::time::Instant;
 
-use appstack::{AppStack, status::ChildRecord};
+use appstack::{
+    AppStack,
+    child::{Claim, claim, creation, replacement},
+    status::ChildRecord,
+};
 use kube::api::{ApiResource, DynamicObject};
 use tracing::{debug, info, warn};
 
 use super::Writer;
 use crate::{
-    cache::Projection,
-    child::{Claim, LiveChild, claim, creation, replacement},
+    cache::{LiveChild, Projection},
     outcome::{Change, Outcome, Problem},
     plan::{Cause, Plan, Wanted, Write},
 };
@@ -36,6 +39,7 @@ impl Writer<'_> {
                 continue;
             }
             let result = match write {
+                Write::Put(_) if self.cache.children[&subject.kind].is_missing() => Err(Problem::KindMissing),
                 Write::Put(wanted) => {
                     let written = if let Some(created) = self.create_new(wanted).await.transpose() {
                         created
@@ -98,7 +102,7 @@ impl Writer<'_> {
             return Ok(None);
         }
         let sent = Instant::now();
-        match self.create(&wanted.child.kind.api_resource(), &creation(wanted)).await {
+        match self.create(&wanted.child.kind.api_resource(), &creation(&wanted.child, wanted.autoscaled_start)).await {
             Ok(answer) => Ok(Some((self.record(wanted, answer, sent), Some(Change::Created)))),
             // An existing object's own node port or share of a quota is refused before its name is.
             Err(error) if matches!(error.code(), Some(403 | 409 | 422)) => Ok(None),
@@ -117,7 +121,7 @@ impl Writer<'_> {
             let sent = Instant::now();
             let (answer, change) = match live {
                 None => (
-                    self.create(&resource, &creation(wanted)).await,
+                    self.create(&resource, &creation(&wanted.child, wanted.autoscaled_start)).await,
                     if has_drifted { Change::Recreated } else { Change::Created },
                 ),
                 Some(live) => {
@@ -127,7 +131,15 @@ impl Writer<'_> {
                         Claim::Owned if has_drifted => Change::Reverted,
                         Claim::Owned => Change::Updated,
                     };
-                    (self.replace(&resource, name, &replacement(wanted, live, claim)).await, change)
+                    (
+                        self.replace(
+                            &resource,
+                            name,
+                            &replacement(&wanted.child, wanted.autoscaled_start, live, claim),
+                        )
+                        .await,
+                        change,
+                    )
                 }
             };
             match answer {

@@ -8,6 +8,7 @@ mod observability;
 mod ownership;
 mod repair;
 mod rest;
+mod spec;
 mod status;
 
 use appstack::{AppStack, status::ConditionType};

@@ -1,10 +1,9 @@
 //! Whether a stack may write an object that has its child's name.
 
-use appstack::{AppStack, keys};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use kube::{Resource, api::ObjectMeta};
 
-use crate::outcome::Problem;
+use crate::{AppStack, keys};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Claim {
@@ -13,21 +12,29 @@ pub enum Claim {
     Offered,
 }
 
-pub fn claim(stack: &ObjectMeta, object: &ObjectMeta) -> Result<Claim, Problem> {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    /// The name belongs to another object, which this controller owns, if any does.
+    Taken { controller: Option<String> },
+    /// An earlier object of this name is being deleted.
+    Leaving,
+}
+
+pub fn claim(stack: &ObjectMeta, object: &ObjectMeta) -> Result<Claim, Obstacle> {
     let name = stack.name.as_ref();
     let is_marked = object.annotations.as_ref().and_then(|annotations| annotations.get(keys::ADOPT)) == name;
     let was_ours = object.labels.as_ref().and_then(|labels| labels.get(keys::STACK)) == name && is_managed(object);
 
     match controller_of(object) {
-        _ if object.deletion_timestamp.is_some() => Err(Problem::Leaving),
+        _ if object.deletion_timestamp.is_some() => Err(Obstacle::Leaving),
         Some(owner) if Some(&owner.uid) == stack.uid.as_ref() => Ok(Claim::Owned),
         // The child of a deleted stack of the same name, which the garbage collector is about to remove.
         Some(owner) if owner.api_version == AppStack::api_version(&()) && Some(&owner.name) == name => {
-            Err(Problem::Leaving)
+            Err(Obstacle::Leaving)
         }
-        Some(owner) => Err(Problem::Taken { controller: Some(format!("{} {:?}", owner.kind, owner.name)) }),
+        Some(owner) => Err(Obstacle::Taken { controller: Some(format!("{} {:?}", owner.kind, owner.name)) }),
         None if is_marked || was_ours => Ok(Claim::Offered),
-        None => Err(Problem::Taken { controller: None }),
+        None => Err(Obstacle::Taken { controller: None }),
     }
 }
 

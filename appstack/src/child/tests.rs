@@ -1,12 +1,30 @@
-use appstack::render::ChildKind::Deployment;
+use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
 use super::*;
 use crate::{
-    cache::Projection,
-    fixtures::{new_stack, stored, wanted},
-    outcome::Problem,
+    fixtures::stack,
+    render::{self, Child, NamespaceDefaults},
 };
+
+fn deployment(spec: &Value) -> Child {
+    render::stack(&stack(spec), NamespaceDefaults::default()).children.remove(0)
+}
+
+/// The child as it was created, with `edit` merged in.
+fn stored(child: &Child, edit: &Value) -> DynamicObject {
+    let mut object = creation(child, None);
+    json_patch::merge(&mut object, edit);
+    serde_json::from_value(object).unwrap()
+}
+
+#[test]
+fn a_key_that_leaves_the_spec_leaves_the_child_whoever_manages_it() {
+    let before = deployment(&json!({"pod": {"annotations": {"team": "x"}}}));
+    let replaced =
+        replacement(&deployment(&json!({})), None, stored(&before, &annotated_by("helm", "team")), Claim::Owned);
+    assert_eq!(replaced["spec"]["template"]["metadata"]["annotations"], Value::Null);
+}
 
 /// A pod annotation, as `manager` would have added it.
 fn annotated_by(manager: &str, key: &str) -> Value {
@@ -19,8 +37,8 @@ fn annotated_by(manager: &str, key: &str) -> Value {
 
 #[test]
 fn what_controllers_add_is_kept_and_what_people_add_is_drift() {
-    let wanted = wanted(&json!({}), Deployment);
-    let digest = |edit: &Value| LiveChild::project(stored(&wanted, edit), &Deployment).digest_against(&wanted.child);
+    let wanted = deployment(&json!({}));
+    let ours = |edit: &Value| Content::take(&mut stored(&wanted, edit)).ours;
     for (manager, key, is_kept) in [
         ("reloader", "example.com/reloaded", true),
         ("kubectl-rollout", "kubectl.kubernetes.io/restartedAt", true),
@@ -28,26 +46,27 @@ fn what_controllers_add_is_kept_and_what_people_add_is_drift() {
         ("reloader", "apps.htunn.io/forged", false),
     ] {
         let edit = annotated_by(manager, key);
-        let replaced = replacement(&wanted, stored(&wanted, &edit), Claim::Owned);
+        let replaced = replacement(&wanted, None, stored(&wanted, &edit), Claim::Owned);
         assert_eq!(replaced["spec"]["template"]["metadata"]["annotations"][key] == "x", is_kept, "{key}");
-        assert_eq!(digest(&edit) == digest(&json!({})), is_kept, "{key}");
+        assert_eq!(ours(&edit) == ours(&json!({})), is_kept, "{key}");
     }
 }
 
 #[test]
 fn what_a_restore_with_kubectl_brought_back_is_no_hand_edit() {
-    let wanted = wanted(&json!({}), Deployment);
-    let taken = replacement(&wanted, stored(&wanted, &annotated_by("kubectl-create", "reloaded")), Claim::Offered);
-    let later = replacement(&wanted, serde_json::from_value(taken).unwrap(), Claim::Owned);
+    let wanted = deployment(&json!({}));
+    let taken =
+        replacement(&wanted, None, stored(&wanted, &annotated_by("kubectl-create", "reloaded")), Claim::Offered);
+    let later = replacement(&wanted, None, serde_json::from_value(taken).unwrap(), Claim::Owned);
     assert_eq!(later["spec"]["template"]["metadata"]["annotations"]["reloaded"], "x");
 }
 
 #[test]
 fn a_replace_keeps_an_autoscaled_count_finalizers_and_other_owners() {
-    let wanted = wanted(&json!({"autoscaling": {"enabled": true, "maxReplicas": 9}}), Deployment);
+    let wanted = deployment(&json!({"autoscaling": {"enabled": true, "maxReplicas": 9}}));
     let other = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "other", "uid": "9"});
     let edit = json!({"metadata": {"finalizers": ["a.io/b"], "ownerReferences": [other]}, "spec": {"replicas": 7}});
-    let replaced = replacement(&wanted, stored(&wanted, &edit), Claim::Offered);
+    let replaced = replacement(&wanted, Some(1), stored(&wanted, &edit), Claim::Offered);
     assert_eq!(replaced["spec"]["replicas"], 7);
     assert_eq!(replaced["metadata"]["finalizers"], json!(["a.io/b"]));
     assert_eq!(replaced["metadata"]["ownerReferences"][1], other);
@@ -59,20 +78,20 @@ fn a_stack_claims_only_its_own_and_what_is_offered_to_it() {
     let stack_with = |uid| owned_by("apps.htunn.io/v1alpha1", "AppStack", uid);
     let mark = json!({"apps.htunn.io/adopt": "api"});
     let ours = json!({"apps.htunn.io/stack": "api", "app.kubernetes.io/managed-by": "appstack"});
-    let unowned = Err(Problem::Taken { controller: None });
+    let unowned = Err(Obstacle::Taken { controller: None });
     for (metadata, expected) in [
         (json!({"ownerReferences": stack_with("1234")}), Ok(Claim::Owned)),
-        (json!({"ownerReferences": stack_with("earlier")}), Err(Problem::Leaving)),
+        (json!({"ownerReferences": stack_with("earlier")}), Err(Obstacle::Leaving)),
         (json!({"annotations": mark}), Ok(Claim::Offered)),
         (json!({"labels": ours}), Ok(Claim::Offered)),
         (json!({"labels": {"apps.htunn.io/stack": "api"}}), unowned.clone()),
         (json!({"annotations": {"apps.htunn.io/adopt": "web"}}), unowned),
         (
             json!({"annotations": mark, "ownerReferences": owned_by("a.io/v1", "Rollout", "7")}),
-            Err(Problem::Taken { controller: Some(r#"Rollout "api""#.to_owned()) }),
+            Err(Obstacle::Taken { controller: Some(r#"Rollout "api""#.to_owned()) }),
         ),
     ] {
         let object = serde_json::from_value(metadata.clone()).unwrap();
-        assert_eq!(claim(&new_stack(&json!({})).stack.metadata, &object), expected, "{metadata}");
+        assert_eq!(claim(&stack(&json!({})).metadata, &object), expected, "{metadata}");
     }
 }

@@ -3,17 +3,15 @@
 use std::sync::Arc;
 
 use appstack::{
-    Digest, keys,
+    Digest,
+    child::{Content, controller_of, is_managed},
+    keys,
     render::{Child, ChildKind},
 };
 use kube::{ResourceExt, api::DynamicObject};
 use serde_json::Value;
 
-use super::{
-    claim::{controller_of, is_managed},
-    content::Content,
-};
-use crate::cache::Projection;
+use super::Projection;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LiveChild {
@@ -32,6 +30,10 @@ pub struct LiveChild {
 enum State {
     Deployment(Rollout),
     Autoscaler(Scaling),
+    /// With its address and its node ports.
+    Service {
+        holds: Arc<[Digest]>,
+    },
     Other,
 }
 
@@ -60,11 +62,16 @@ pub struct Scaling {
 impl Projection for LiveChild {
     type Context = ChildKind;
 
+    fn is_optional(kind: &ChildKind) -> bool {
+        kind.is_optional()
+    }
+
     fn project(mut object: DynamicObject, &kind: &ChildKind) -> Self {
         let state = match kind {
             ChildKind::Deployment => State::Deployment(Rollout::of(&object)),
             ChildKind::Autoscaler => State::Autoscaler(Scaling::of(&object.data["status"])),
-            ChildKind::Service => State::Other,
+            ChildKind::Service => State::Service { holds: scarce_in(&object.data["spec"]).collect() },
+            ChildKind::DisruptionBudget | ChildKind::Ingress | ChildKind::HttpRoute => State::Other,
         };
         object.data["spec"].as_object_mut().map(|spec| spec.remove("replicas"));
         Self {
@@ -90,6 +97,11 @@ impl LiveChild {
 
     pub fn scaling(&self) -> Option<&Scaling> {
         if let State::Autoscaler(scaling) = &self.state { Some(scaling) } else { None }
+    }
+
+    /// Whether `wanted` cannot be created while this exists.
+    pub fn stands_in_the_way_of(&self, wanted: &Child) -> bool {
+        matches!(&self.state, State::Service { holds } if scarce_in(&wanted.object["spec"]).any(|asked| holds.contains(&asked)))
     }
 
     /// Changes with every edit that `wanted` forbids. An autoscaler may choose any count but 0, which switches it off.
@@ -126,6 +138,13 @@ impl Scaling {
             blindness: active["message"].as_str().filter(|_| is_blind).map(Arc::from),
         }
     }
+}
+
+/// What only one Service of a cluster can have.
+fn scarce_in(spec: &Value) -> impl Iterator<Item = Digest> {
+    let node_ports = spec["ports"].as_array().into_iter().flatten().map(|port| &port["nodePort"]);
+    let all = node_ports.chain([&spec["healthCheckNodePort"], &spec["clusterIP"], &spec["clusterIPs"][0]]);
+    all.filter(|value| !value.is_null() && *value != "None").map(Digest::of)
 }
 
 fn count(value: &Value) -> i32 {

@@ -10,21 +10,22 @@ use super::{
     Claim,
     content::{Content, is_by_hand},
 };
-use crate::plan::Wanted;
+use crate::render::Child;
 
 /// Takes the place of kubectl as the manager of what an object had before it became a child.
 const EARLIER_MANAGER: &str = "before-appstack";
 
-pub fn creation(wanted: &Wanted) -> Value {
-    let mut object = wanted.child.object.clone();
-    if let Some(replicas) = wanted.autoscaled_start {
+/// `autoscaled_start` is the size of a Deployment that an autoscaler owns, should it have no pods.
+pub fn creation(child: &Child, autoscaled_start: Option<i32>) -> Value {
+    let mut object = child.object.clone();
+    if let Some(replicas) = autoscaled_start {
         object["spec"]["replicas"] = json!(replicas);
     }
     object
 }
 
-pub fn replacement(wanted: &Wanted, mut live: DynamicObject, claim: Claim) -> Value {
-    let mut object = creation(wanted);
+pub fn replacement(child: &Child, autoscaled_start: Option<i32>, mut live: DynamicObject, claim: Claim) -> Value {
+    let mut object = creation(child, autoscaled_start);
     let metadata = &mut object["metadata"];
     metadata["resourceVersion"] = json!(live.metadata.resource_version);
     metadata["finalizers"] = json!(live.metadata.finalizers);
@@ -48,12 +49,18 @@ pub fn replacement(wanted: &Wanted, mut live: DynamicObject, claim: Claim) -> Va
     }
 
     let (spec, live_spec) = (&mut object["spec"], &live.data["spec"]);
-    if wanted.autoscaled_start.is_some() && live_spec["replicas"].as_i64() > Some(0) {
+    if autoscaled_start.is_some() && live_spec["replicas"].as_i64() > Some(0) {
         spec["replicas"] = live_spec["replicas"].clone();
     }
     // Load balancer controllers set this on creation, and it cannot change afterwards.
     if spec["type"] == "LoadBalancer" && spec["loadBalancerClass"].is_null() {
         spec["loadBalancerClass"] = live_spec["loadBalancerClass"].clone();
+    }
+    // Left out, it would keep its old value where a new Service gets the default.
+    let selects_pods =
+        spec["selector"].as_object().is_some_and(|selector| !selector.is_empty()) && spec["type"] != "ExternalName";
+    if spec["ipFamilyPolicy"].is_null() && live_spec["ipFamilyPolicy"].is_string() && selects_pods {
+        spec["ipFamilyPolicy"] = json!("SingleStack");
     }
     Content::take(&mut live).carry_foreign_into(&mut object);
     object

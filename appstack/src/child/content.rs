@@ -1,9 +1,12 @@
 //! Tells the labels and annotations that other controllers added from the rest of a child, which is ours to keep true.
 
-use appstack::keys;
+use std::collections::{BTreeSet, HashSet};
+
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
+
+use crate::keys;
 
 /// Where labels and annotations are, in an object and in its pod template.
 const PLACES: [&[&str]; 4] = [
@@ -30,6 +33,9 @@ impl Content {
         ours["spec"] = live.data["spec"].take();
         let by_hand: Vec<_> = metadata.managed_fields.iter().flatten().filter(|entry| is_by_hand(entry)).collect();
 
+        let listed = metadata.annotations.as_ref().and_then(|annotations| annotations.get(keys::MANAGED_KEYS));
+        let listed: HashSet<_> = listed.iter().flat_map(|list| list.split(',')).collect();
+
         let mut foreign = Vec::new();
         for place in PLACES {
             let Some((name, parents)) = place.split_last() else { continue };
@@ -38,7 +44,10 @@ impl Content {
             let Some(Value::Object(mut entries)) = parent.remove(*name) else { continue };
             entries.retain(|key, value| {
                 let is_foreign = key == keys::RESTARTED_AT
-                    || !(is_ours(key) || key == LAST_APPLIED || by_hand.iter().any(|entry| manages(entry, place, key)));
+                    || !(is_ours(key)
+                        || listed.contains(key.as_str())
+                        || key == LAST_APPLIED
+                        || by_hand.iter().any(|entry| manages(entry, place, key)));
                 if is_foreign {
                     foreign.push((place, key.clone(), value.take()));
                 }
@@ -54,16 +63,28 @@ impl Content {
     /// Adds what is foreign to `object`, where that has no value of its own.
     pub fn carry_foreign_into(self, object: &mut Value) {
         for (place, key, value) in self.foreign {
+            let is_restart = key == keys::RESTARTED_AT;
             let slot = &mut place.iter().fold(&mut *object, |parent, step| &mut parent[*step])[key];
-            if slot.is_null() {
+            // Of two restarts, one in the spec and one by kubectl, the later stands.
+            if slot.is_null() || (is_restart && slot.as_str() < value.as_str()) {
                 *slot = value;
             }
         }
     }
 }
 
+/// Notes on a rendered object which keys came from the spec, so that one removed from it is not taken for foreign.
+pub fn list_managed_keys(object: &mut Value) {
+    let maps =
+        PLACES.iter().filter_map(|place| place.iter().try_fold(&*object, |value, step| value.get(step))?.as_object());
+    let keys: BTreeSet<_> = maps.flat_map(|map| map.keys()).map(String::as_str).filter(|key| !is_ours(key)).collect();
+    if !keys.is_empty() {
+        object["metadata"]["annotations"][keys::MANAGED_KEYS] = json!(Vec::from_iter(keys).join(","));
+    }
+}
+
 fn is_ours(key: &str) -> bool {
-    (key.starts_with(keys::PREFIX) && key != keys::ADOPT) || key == keys::MANAGED_BY || key == keys::APP_NAME
+    (key.starts_with(keys::PREFIX) && key != keys::ADOPT) || key == keys::MANAGED_BY
 }
 
 /// Each kubectl verb writes as `kubectl` or `kubectl-<verb>`.

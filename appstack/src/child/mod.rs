@@ -1,0 +1,12 @@
+//! A rendered child meets the live object of its name: whose that is, and what replaces it.
+
+mod claim;
+mod content;
+mod replace;
+#[cfg(test)]
+mod tests;
+
+pub use claim::{Claim, Obstacle, claim, controller_of, is_managed};
+pub use content::Content;
+pub(crate) use content::list_managed_keys;
+pub use replace::{creation, replacement};

@@ -1,0 +1,39 @@
+//! The Gateway API's HTTPRoute.
+
+use k8s_openapi::{api::core::v1::Service, apimachinery::pkg::util::intstr::IntOrString};
+use kube::api::DynamicObject;
+use serde_json::json;
+
+use super::{ChildKind, find_port, metadata};
+use crate::{AppStack, HttpRouteSection, RoutedPath};
+
+pub fn build(stack: &AppStack, service: &Service) -> Option<DynamicObject> {
+    let section = stack.spec.http_route.as_ref()?;
+    let rules = RoutedPath::or_root(section.paths.as_deref()).iter().map(|path| {
+        // A route knows ports by number only.
+        let port = match &path.port {
+            Some(IntOrString::Int(number)) => Some(*number),
+            name => find_port(service, name.as_ref()).or_else(|| find_port(service, None)).map(|port| port.port),
+        };
+        let type_ = if path.path_type() == "Prefix" { "PathPrefix" } else { path.path_type() };
+        json!({
+            "matches": [{"path": {"type": type_, "value": path.path()}}],
+            "backendRefs": [{"name": service.metadata.name, "port": port}],
+        })
+    });
+    let mut spec = json!({"parentRefs": section.parent_refs, "rules": rules.collect::<Vec<_>>()});
+    if let Some(hostnames) = &section.hostnames {
+        spec["hostnames"] = json!(hostnames);
+    }
+    let route = DynamicObject::new("", &ChildKind::HttpRoute.api_resource()).data(json!({"spec": spec}));
+    Some(DynamicObject { metadata: metadata::of_child(stack, ChildKind::HttpRoute), ..route })
+}
+
+/// Only the Gateway knows whether it uses TLS. A listener's port or name usually tells.
+pub fn urls(section: &HttpRouteSection) -> impl Iterator<Item = String> {
+    let is_secure = section.parent_refs.iter().flatten().any(|parent| {
+        parent.port == Some(443) || parent.section_name.as_ref().is_some_and(|name| name.contains("https"))
+    });
+    let paths = RoutedPath::or_root(section.paths.as_deref());
+    section.hostnames.iter().flatten().flat_map(move |host| paths.iter().map(move |path| path.url(is_secure, host)))
+}

@@ -1,0 +1,51 @@
+//! Rules for the change from one spec to the next.
+
+use crate::{
+    AppStack, Findings, ServiceSection,
+    path::{Path, SPEC},
+    render::{self, ChildKind, Derived, NamespaceDefaults},
+};
+
+const SERVICE: Path = SPEC.field("service");
+
+pub fn check(old: &AppStack, new: &AppStack, findings: &mut Findings) {
+    if render::selector(old) != render::selector(new) {
+        findings.forbidden(
+            SPEC.field("selector"),
+            "cannot be changed, as in a Deployment; create a stack with another name",
+        );
+    }
+    check_service(old, new, findings);
+
+    let targets_cpu = |stack: &AppStack| Derived::wanted_by(&stack.spec).any(|derived| derived == Derived::CpuRequest);
+    let has_derived_request = |stack| {
+        render::pod_template(stack, NamespaceDefaults::default())
+            != render::pod_template(stack, NamespaceDefaults { cpu_request: true })
+    };
+    if targets_cpu(old) != targets_cpu(new) && has_derived_request(old) != has_derived_request(new) {
+        let advice =
+            "the pods gain or lose a derived CPU request, so this replaces them; a request of your own avoids that";
+        findings.warn(SPEC.field("autoscaling"), advice);
+    }
+}
+
+/// The API server answers some of these by silently keeping the old value.
+fn check_service(old: &AppStack, new: &AppStack, findings: &mut Findings) {
+    const FIX: &str = "cannot be changed on an existing Service; also change spec.service.name, to get a new one";
+    let kept = |stack: &AppStack| {
+        let section = stack.spec.service.clone().unwrap_or_default();
+        (stack.spec.has_service() && !section.is_external_name())
+            .then(|| (render::child_name(stack, ChildKind::Service), section))
+    };
+    let (Some((old_name, old)), Some((new_name, new))) = (kept(old), kept(new)) else { return };
+    if old_name != new_name {
+        return;
+    }
+    if old.is_headless() != new.is_headless() {
+        findings.forbidden(SERVICE.field("clusterIP"), FIX);
+    }
+    let is_balanced = |section: &ServiceSection| section.spec.type_.as_deref() == Some("LoadBalancer");
+    if is_balanced(&old) && is_balanced(&new) && old.spec.load_balancer_class != new.spec.load_balancer_class {
+        findings.forbidden(SERVICE.field("loadBalancerClass"), FIX);
+    }
+}
