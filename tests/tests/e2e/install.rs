@@ -8,6 +8,7 @@ use appstack_tests::{Exclusive, Run, Sandbox, eventually};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
+use serde_json::{Value, json};
 
 use crate::{demo, servers};
 
@@ -79,8 +80,10 @@ fn the_chart_works_at_once_upgrades_the_crd_and_leaves_the_applications_when_uni
 
     let older = tempfile::tempdir().unwrap();
     Run::of(system.command("cp").args(["-rL", &shipped("deploy/chart/.")]).arg(older.path())).ok();
-    let crd = older.path().join("files/crd.yaml");
-    fs::write(&crd, fs::read_to_string(&crd).unwrap().replace("- ast\n", "- older\n")).unwrap();
+    let path = older.path().join("files/crd.yaml");
+    let mut crd: Value = serde_saphyr::from_str(&fs::read_to_string(&path).unwrap()).unwrap();
+    crd["spec"]["names"]["shortNames"] = json!(["older"]);
+    fs::write(&path, serde_saphyr::to_string(&crd).unwrap()).unwrap();
     system.helm(&["install", "appstack", older.path().to_str().unwrap(), "--create-namespace", "--wait"]).ok();
     let mut sandbox = first_application(&system);
     assert_eq!(short_names(), "older");
