@@ -11,6 +11,7 @@ mod monitoring;
 mod outage;
 mod rights;
 mod servers;
+mod zero_downtime;
 
 use std::io::{self, Write};
 use std::time::Duration;
