@@ -1951,6 +1951,34 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: appstack-webhook-preflight
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+rules:
+  # A dry-run needs the same rights as a write. The policy appstack-webhook-dry-run refuses the write.
+  - apiGroups: ["apps"]
+    resources: [deployments]
+    verbs: [get, create, update]
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [get, create, update]
+  - apiGroups: ["autoscaling"]
+    resources: [horizontalpodautoscalers]
+    verbs: [get, create, update]
+  - apiGroups: ["policy"]
+    resources: [poddisruptionbudgets]
+    verbs: [get, create, update]
+  - apiGroups: ["networking.k8s.io"]
+    resources: [ingresses]
+    verbs: [get, create, update]
+  - apiGroups: ["gateway.networking.k8s.io"]
+    resources: [httproutes]
+    verbs: [get, create, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: appstack-webhook-ca-bundle
   labels:
     app.kubernetes.io/name: appstack
@@ -1976,6 +2004,23 @@ subjects:
   - kind: ServiceAccount
     name: appstack-operator
     namespace: "appstack-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: appstack-webhook-preflight
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: appstack-webhook-preflight
+subjects:
+  - kind: ServiceAccount
+    name: appstack-webhook
+    namespace: "appstack-system"
+
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -2259,6 +2304,7 @@ spec:
             - --webhook-configuration=appstack
             - --cert-lifetime=90d
             - --ca-lifetime=3650d
+            - --preflight
           ports:
             - name: metrics
               containerPort: 8080
@@ -2351,3 +2397,58 @@ webhooks:
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || object.spec != oldObject.spec
+
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: appstack-webhook-dry-run
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: ["apps"]
+        apiVersions: ["*"]
+        resources: [deployments]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: [services]
+        operations: [CREATE, UPDATE]
+      - apiGroups: ["autoscaling"]
+        apiVersions: ["*"]
+        resources: [horizontalpodautoscalers]
+        operations: [CREATE, UPDATE]
+      - apiGroups: ["policy"]
+        apiVersions: ["*"]
+        resources: [poddisruptionbudgets]
+        operations: [CREATE, UPDATE]
+      - apiGroups: ["networking.k8s.io"]
+        apiVersions: ["*"]
+        resources: [ingresses]
+        operations: [CREATE, UPDATE]
+      - apiGroups: ["gateway.networking.k8s.io"]
+        apiVersions: ["*"]
+        resources: [httproutes]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: is-the-webhook
+      expression: request.userInfo.username == 'system:serviceaccount:appstack-system:appstack-webhook'
+  validations:
+    - expression: request.?dryRun.orValue(false)
+      message: the AppStack webhook may only dry-run
+      reason: Forbidden
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: appstack-webhook-dry-run
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+spec:
+  policyName: appstack-webhook-dry-run
+  validationActions: [Deny]

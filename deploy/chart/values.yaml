@@ -57,6 +57,8 @@ webhook:
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  # Dry-run a stack's children at admission. Off, the webhook has no rights to those kinds, and no policy is installed.
+  preflight: true
   # Of the certificates that the webhook issues itself. Unused with cert-manager.
   certificateLifetime: 90d
   caLifetime: 3650d

@@ -3,21 +3,26 @@
 mod certificate;
 mod duration;
 mod metrics;
+mod preflight;
 mod review;
 mod routes;
 mod server;
 
 use std::process::ExitCode;
 
-use appstack_daemon::{endpoints, health::Health, logging, shutdown};
+use anyhow::Context;
+use appstack_daemon::{client, endpoints, health::Health, logging, shutdown};
 use clap::Parser;
 use tracing::error;
 
 use crate::{
     certificate::{Serving, Source},
     metrics::Admissions,
+    preflight::Preflight,
     server::{Server, Timeouts},
 };
+
+const COMPONENT: &str = "appstack-webhook";
 
 #[derive(Debug, Parser)]
 #[command(version, about)]
@@ -28,6 +33,8 @@ struct Args {
     endpoints: endpoints::Args,
     #[command(flatten)]
     certificate: certificate::Args,
+    #[command(flatten)]
+    preflight: preflight::Args,
     #[command(flatten)]
     logging: logging::Args,
 }
@@ -48,11 +55,17 @@ async fn main() -> ExitCode {
 
 async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
-    let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry("appstack-webhook"));
+    let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry(COMPONENT));
     let serving = Serving::new(&health, &mut registry);
-    let certificates = Source::open(args.certificate, &serving, &mut registry).await?;
+    let client = if args.preflight.preflight {
+        Some(client::connect(COMPONENT, &mut registry).await.context("--preflight needs a cluster")?)
+    } else {
+        None
+    };
+    let preflight = client.clone().map(|client| Preflight::new(&args.preflight, client, &mut registry));
+    let certificates = Source::open(args.certificate, client, &serving, &mut registry).await?;
     let timeouts = Timeouts::default();
-    let router = routes::router(timeouts.body, &Admissions::register(&mut registry));
+    let router = routes::router(timeouts.body, &Admissions::register(&mut registry), preflight);
     let server = Server::bind(&args.server, &health)?;
     args.endpoints.serve(registry, health)?;
     tokio::select! {

@@ -16,6 +16,7 @@ use tracing::{debug, warn};
 
 use crate::{
     metrics::Admissions,
+    preflight::Preflight,
     review::{self, Verdict},
 };
 
@@ -25,18 +26,27 @@ const MAX_REVIEW_BYTES: usize = MAX_REVIEW_MIB << 20;
 
 type Decide = fn(&review::Request) -> Verdict;
 
-pub fn router(body_timeout: Duration, admissions: &Admissions) -> Router {
+pub fn router(body_timeout: Duration, admissions: &Admissions, preflight: Option<Preflight>) -> Router {
     Router::new()
-        .route("/mutate", endpoint("mutate", review::mutate, body_timeout, admissions))
-        .route("/validate", endpoint("validate", review::validate, body_timeout, admissions))
+        .route("/mutate", endpoint("mutate", review::mutate, None, body_timeout, admissions))
+        .route("/validate", endpoint("validate", review::validate, preflight, body_timeout, admissions))
 }
 
-fn endpoint(webhook: &'static str, decide: Decide, body_timeout: Duration, admissions: &Admissions) -> MethodRouter {
+fn endpoint(
+    webhook: &'static str,
+    decide: Decide,
+    preflight: Option<Preflight>,
+    body_timeout: Duration,
+    admissions: &Admissions,
+) -> MethodRouter {
     let meter = admissions.of(webhook);
     post(async move |request: Request| {
         let started = Instant::now();
         let body = ReviewBody::from_request(request, &BodyTimeout(body_timeout)).await;
-        let answer = body.and_then(|body| answer(&body, webhook, decide));
+        let answer = match body {
+            Ok(body) => answer(&body, webhook, decide, preflight.as_ref()).await,
+            Err(unreadable) => Err(unreadable),
+        };
         meter.record(answer.as_ref().ok().map(|answer| answer.allowed), started.elapsed());
         answer.map(|answer| answer.response)
     })
@@ -47,9 +57,18 @@ struct Answer {
     response: Response,
 }
 
-fn answer(body: &ReviewBody, webhook: &str, decide: Decide) -> Result<Answer, Unreadable> {
+async fn answer(
+    body: &ReviewBody,
+    webhook: &str,
+    decide: Decide,
+    preflight: Option<&Preflight>,
+) -> Result<Answer, Unreadable> {
     let request = review::Request::parse(&body.0)?;
-    let verdict = decide(&request);
+    let mut verdict = decide(&request);
+    if let (Some(preflight), Some(change)) = (preflight, verdict.change()) {
+        let findings = preflight.check(change).await;
+        verdict.amend(&findings);
+    }
     debug!(
         webhook,
         uid = ?request.uid,

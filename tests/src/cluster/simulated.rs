@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::port::Port;
 use super::webhook::{self, InEffect};
-use super::{Cluster, Node, kubelet, succeed};
+use super::{Cluster, Node, SYSTEM_NAMESPACE, kubelet, succeed};
 use crate::process::Scratch;
 use crate::{paths, wait};
 
@@ -66,6 +66,13 @@ impl Cluster {
             "MutatingWebhookConfiguration" | "ValidatingWebhookConfiguration" => {
                 webhook::redirect(&mut object, self.webhook_address(), &self.ca_pem());
             }
+            "ValidatingAdmissionPolicy" => {
+                let account = format!("system:serviceaccount:{SYSTEM_NAMESPACE}:");
+                for condition in object["spec"]["matchConditions"].as_array_mut()? {
+                    condition["expression"] = condition["expression"].as_str()?.replace(&account, "").into();
+                }
+            }
+            "ValidatingAdmissionPolicyBinding" => {}
             // Any test's namespace may be a server's own, so its rights there hold in all of them.
             "Role" | "ClusterRole" => object["kind"] = "ClusterRole".into(),
             "RoleBinding" | "ClusterRoleBinding" => {

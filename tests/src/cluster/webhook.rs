@@ -23,6 +23,8 @@ pub fn spawn(access: &Access, address: SocketAddr) -> Result<Process> {
     access.authority.server(USER)?.write_to(&certificates)?;
     let mut command = access.command(paths::built("appstack-webhook")?, &access.kubeconfig(USER, "default")?);
     command.arg(format!("--webhook-bind-address={address}")).arg("--webhook-cert-path").arg(certificates);
+    // Long, like the timeout in `redirect`.
+    command.args(["--preflight", "--preflight-timeout=25s"]);
     access.spawn("appstack-webhook", &command)
 }
 

@@ -7,6 +7,7 @@ mod x509;
 
 use std::{convert::Infallible, path::PathBuf};
 
+use kube::Client;
 use prometheus_client::registry::Registry;
 
 pub use self::serving::Serving;
@@ -30,10 +31,16 @@ pub enum Source {
 }
 
 impl Source {
-    pub async fn open(args: Args, serving: &Serving, registry: &mut Registry) -> anyhow::Result<Self> {
+    /// Connects to the cluster if it has to and there is no `client` yet.
+    pub async fn open(
+        args: Args,
+        client: Option<Client>,
+        serving: &Serving,
+        registry: &mut Registry,
+    ) -> anyhow::Result<Self> {
         Ok(match args.webhook_cert_path {
             Some(directory) => Self::Files(Files::load(directory, serving).await?),
-            None => Self::Issuer(Box::new(Issuer::connect(args.issuer, registry).await?)),
+            None => Self::Issuer(Box::new(Issuer::connect(args.issuer, client, registry).await?)),
         })
     }
 

@@ -9,7 +9,7 @@ use std::fmt::Display;
 use appstack::{AppStack, Finding, Findings};
 use axum::http::StatusCode;
 use kube::{
-    Resource,
+    Resource, ResourceExt,
     core::{
         Status,
         admission::Operation,
@@ -18,6 +18,7 @@ use kube::{
 };
 
 pub use self::wire::Request;
+use crate::preflight::Change;
 
 /// The default admits the object as it is.
 #[derive(Debug, Default)]
@@ -26,11 +27,34 @@ pub struct Verdict {
     /// A JSON Patch, serialized.
     patch: Option<Vec<u8>>,
     warnings: Vec<String>,
+    change: Option<Box<Change>>,
 }
 
 impl Verdict {
     pub fn is_allowed(&self) -> bool {
         self.refusal.is_none()
+    }
+
+    /// What the local rules have let through, for preflight to check.
+    pub fn change(&self) -> Option<&Change> {
+        self.change.as_deref()
+    }
+
+    /// Adds what preflight found in [`Self::change`].
+    pub fn amend(&mut self, findings: &Findings) {
+        if let Some(change) = self.change.take() {
+            let Self { refusal, warnings, .. } = Self::of(&change.new.name_any(), findings);
+            self.refusal = refusal;
+            self.warnings.extend(warnings);
+        }
+    }
+
+    fn of(name: &str, Findings { errors, warnings }: &Findings) -> Self {
+        Self {
+            refusal: (!errors.is_empty()).then(|| invalid(name, errors)),
+            warnings: warnings.iter().map(ToString::to_string).collect(),
+            ..Self::default()
+        }
     }
 
     fn warn(warning: String) -> Self {
@@ -67,21 +91,21 @@ pub fn validate(request: &Request) -> Verdict {
         }
     };
     // A stack stored under laxer rules must still be able to lose its finalizers, or it could never be deleted.
-    if request.old_object().is_some_and(|old| old["spec"] == object["spec"]) {
+    let old = request.old_object();
+    if old.as_ref().is_some_and(|old| old["spec"] == object["spec"]) {
         return Verdict::default();
     }
 
-    let Findings { errors, warnings } = match appstack::decode(&object) {
-        Ok(stack) => appstack::validate(&stack),
-        Err(errors) => Findings { errors, warnings: Vec::new() },
-    };
     // The request has no name under `generateName`, but by now the object does.
     let name = object["metadata"]["name"].as_str().unwrap_or_default();
-    Verdict {
-        refusal: (!errors.is_empty()).then(|| invalid(name, &errors)),
-        patch: None,
-        warnings: warnings.iter().map(ToString::to_string).collect(),
-    }
+    let new = match appstack::decode(&object) {
+        Ok(stack) => stack,
+        Err(errors) => return Verdict::of(name, &Findings { errors, warnings: Vec::new() }),
+    };
+    let old = old.and_then(|old| appstack::decode(&old).ok());
+    let findings = old.as_ref().map_or_else(|| appstack::validate(&new), |old| appstack::validate_update(old, &new));
+    let change = findings.errors.is_empty().then(|| Box::new(Change { old, new }));
+    Verdict { change, ..Verdict::of(name, &findings) }
 }
 
 /// Admits whatever does not write an AppStack, so that a webhook configuration that matches too much blocks nothing.

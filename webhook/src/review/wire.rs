@@ -81,7 +81,7 @@ impl<'a> Request<'a> {
 
     pub fn reply(&self, verdict: Verdict) -> impl Serialize {
         let allowed = verdict.is_allowed();
-        let Verdict { refusal: status, patch, warnings } = verdict;
+        let Verdict { refusal: status, patch, warnings, .. } = verdict;
         let patch_type = patch.is_some().then_some("JSONPatch");
         let response = Response { uid: &self.uid, allowed, status, patch: patch.map(ByteString), patch_type, warnings };
         Reply { api_version: ApiVersion::V1, kind: Kind::AdmissionReview, response }

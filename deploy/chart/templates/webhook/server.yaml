@@ -8,7 +8,7 @@ volumeMounts:
 {{- end }}
 
 {{- define "appstack.webhook.certManagerPod" -}}
-automountServiceAccountToken: false
+automountServiceAccountToken: {{ .Values.webhook.preflight }}
 volumes:
   - name: certificate
     secret:
@@ -27,6 +27,9 @@ volumes:
   (print "--cert-lifetime=" .Values.webhook.certificateLifetime)
   (print "--ca-lifetime=" .Values.webhook.caLifetime)
 ) }}
+{{- end }}
+{{- if .Values.webhook.preflight }}
+{{- $_ := set $server "args" (append $server.args "--preflight") }}
 {{- end }}
 {{- include "appstack.server" $server }}
 ---

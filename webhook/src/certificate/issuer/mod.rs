@@ -19,6 +19,7 @@ use k8s_openapi::{
     api::admissionregistration::v1::{MutatingWebhookConfiguration, ValidatingWebhookConfiguration},
     jiff::Timestamp,
 };
+use kube::Client;
 use prometheus_client::registry::Registry;
 use rustls::pki_types::DnsName;
 use tokio::time::{sleep, timeout};
@@ -32,9 +33,8 @@ use self::{
     secret::SharedSecret,
 };
 use super::Serving;
+use crate::COMPONENT;
 use crate::duration;
-
-const COMPONENT: &str = "appstack-webhook";
 
 /// Planning costs no request, so looking at the clock this often is simpler than timers, and survives its jumps.
 const TICK: Duration = Duration::from_millis(500);
@@ -75,11 +75,14 @@ pub struct Issuer {
 }
 
 impl Issuer {
-    pub async fn connect(args: Args, registry: &mut Registry) -> Result<Self> {
+    pub async fn connect(args: Args, client: Option<Client>, registry: &mut Registry) -> Result<Self> {
         let lifetimes = Lifetimes::new(args.cert_lifetime, args.ca_lifetime)?;
-        let client = appstack_daemon::client::connect(COMPONENT, registry)
-            .await
-            .context("cannot issue a certificate (to serve one from files, set --webhook-cert-path)")?;
+        let client = match client {
+            Some(client) => client,
+            None => appstack_daemon::client::connect(COMPONENT, registry)
+                .await
+                .context("cannot issue a certificate (to serve one from files, set --webhook-cert-path)")?,
+        };
         // The one name that API servers ask for, whatever the cluster's domain.
         let host = format!("{}.{}.svc", args.service, client.default_namespace());
         DnsName::try_from(&*host).with_context(|| format!("--service must be a Service's name, to go in {host:?}"))?;

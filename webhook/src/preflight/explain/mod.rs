@@ -1,0 +1,155 @@
+//! From what the API server said about children to findings about the stack. Pure.
+
+mod derived;
+mod failure;
+mod field;
+mod pod_security;
+
+use appstack::{
+    AppStack, Finding, FindingKind, Findings,
+    child::Obstacle,
+    keys,
+    render::{Child, ChildKind},
+};
+use kube::{ResourceExt, core::response::StatusCause};
+
+use self::failure::{Meaning, Weight};
+use super::dry_run::{Answer, Trial};
+
+/// One mistake in a long list can earn a cause for each item, and a cause can quote a whole object.
+const MAX_FINDINGS: usize = 100;
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+pub struct Explanation {
+    pub findings: Findings,
+    pub has_unchecked: bool,
+}
+
+pub fn explain(stack: &AppStack, trials: &[Trial]) -> Explanation {
+    let mut report = Report { stack, about_fields: Vec::new(), about_children: Vec::new() };
+    for Trial { child, obstacle, warnings, answer } in trials {
+        if let Some(Obstacle::Taken { controller }) = obstacle {
+            report.taken(child, controller.as_deref());
+        }
+        for warning in warnings {
+            report.warning(child, warning);
+        }
+        match answer {
+            Answer::Accepted => {}
+            Answer::None(why) => report.remark(child, Weight::NotChecked, why),
+            Answer::Failure(status) => match failure::meaning(child.kind, status) {
+                Meaning::Fields(causes) => causes.iter().for_each(|cause| report.cause(child, cause)),
+                Meaning::Whole(weight, text) => report.remark(child, weight, text),
+            },
+        }
+    }
+    report.finish()
+}
+
+struct Report<'a> {
+    stack: &'a AppStack,
+    about_fields: Vec<(ChildKind, Finding)>,
+    about_children: Vec<Remark>,
+}
+
+/// What was said of one or more children as a whole.
+struct Remark {
+    kinds: Vec<ChildKind>,
+    weight: Weight,
+    text: String,
+}
+
+impl Report<'_> {
+    fn taken(&mut self, child: &Child, controller: Option<&str>) {
+        let Child { kind, name, .. } = child;
+        let message = match controller {
+            Some(controller) => format!("{kind} {name:?} belongs to {controller} and is left alone; use another name"),
+            None => format!(
+                "{kind} {name:?} already exists and is left alone; use another name, or annotate it {}={}",
+                keys::ADOPT,
+                self.stack.name_any()
+            ),
+        };
+        let path = match kind {
+            ChildKind::Deployment => "metadata.name".to_owned(),
+            _ => format!("{}.name", field::section(*kind)),
+        };
+        self.add(child, path, FindingKind::Unwise, &message);
+    }
+
+    fn warning(&mut self, child: &Child, warning: &str) {
+        if let Some(violations) = pod_security::violations(child, warning) {
+            for (field, message) in violations {
+                self.at_field(child, &field, FindingKind::Unwise, &message);
+            }
+        } else if let Some((field, message)) = warning.split_once(": ").filter(|(field, _)| field::is_path(field)) {
+            self.at_field(child, field, FindingKind::Unwise, message);
+        } else {
+            self.remark(child, Weight::Advice, warning);
+        }
+    }
+
+    fn cause(&mut self, child: &Child, cause: &StatusCause) {
+        let (kind, message) = failure::unlabelled(&cause.message);
+        self.at_field(child, &cause.field, kind, &message);
+    }
+
+    fn at_field(&mut self, child: &Child, field: &str, kind: FindingKind, message: &str) {
+        let path = field::in_stack(self.stack, child.kind, field, message);
+        let note = derived::at(self.stack, child, &path).unwrap_or_default();
+        self.add(child, path, kind, &format!("{}{note}", printable(message)));
+    }
+
+    /// One field can reach several children, or one child several times. The first child to object speaks for all.
+    fn add(&mut self, child: &Child, path: String, kind: FindingKind, message: &str) {
+        let finding = Finding { path: printable(&path), kind, message: message.to_owned() };
+        let is_error = |finding: &Finding| finding.kind != FindingKind::Unwise;
+        let is_said = self.about_fields.iter().any(|(by, said)| {
+            *said == finding || (*by != child.kind && said.path == finding.path && is_error(said) && is_error(&finding))
+        });
+        let alike = self.about_fields.iter().filter(|(_, said)| is_error(said) == is_error(&finding));
+        if !is_said && alike.count() < MAX_FINDINGS {
+            self.about_fields.push((child.kind, finding));
+        }
+    }
+
+    fn remark(&mut self, child: &Child, weight: Weight, text: &str) {
+        let text = printable(text) + &derived::named_in(self.stack, child, text).unwrap_or_default();
+        match self.about_children.iter_mut().find(|remark| remark.weight == weight && remark.text == text) {
+            Some(remark) => remark.kinds.push(child.kind),
+            None => self.about_children.push(Remark { kinds: vec![child.kind], weight, text }),
+        }
+    }
+
+    fn finish(self) -> Explanation {
+        let has_unchecked = self.about_children.iter().any(|remark| remark.weight == Weight::NotChecked);
+        let about_fields = self.about_fields.into_iter().map(|(_, finding)| finding);
+        let all = about_fields.chain(self.about_children.into_iter().map(Remark::into_finding));
+        let (warnings, errors) = all.partition(|finding| finding.kind == FindingKind::Unwise);
+        Explanation { findings: Findings { errors, warnings }, has_unchecked }
+    }
+}
+
+impl Remark {
+    fn into_finding(self) -> Finding {
+        let Self { kinds, weight, text } = self;
+        let path = match kinds[..] {
+            [kind] if kind != ChildKind::Deployment => field::section(kind),
+            _ => "spec".to_owned(),
+        };
+        let kinds = kinds.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(", ");
+        let (kind, message) = match weight {
+            Weight::Refusal => (FindingKind::Forbidden, format!("{kinds}: {text}")),
+            Weight::Advice => (FindingKind::Unwise, format!("{kinds}: {text}")),
+            Weight::NotChecked => (FindingKind::Unwise, format!("{kinds} not checked: {text}")),
+        };
+        Finding { path, kind, message }
+    }
+}
+
+/// One bounded line. The API server drops a warning that has a control character, and a terminal obeys it.
+fn printable(text: &str) -> String {
+    let mut characters = text.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let shown: String = characters.by_ref().take(MAX_MESSAGE_CHARS).collect();
+    if characters.next().is_some() { shown + "..." } else { shown }
+}

@@ -1,0 +1,65 @@
+//! Dry-runs the children that a change would write, so that Kubernetes' own validation judges the stack.
+
+mod attempt;
+mod dry_run;
+mod explain;
+mod metrics;
+
+use std::time::Duration;
+
+use appstack::Findings;
+use futures::future::join_all;
+use kube::Client;
+use prometheus_client::registry::Registry;
+use tokio::time::{Instant, timeout_at};
+
+pub use self::attempt::Change;
+use self::{
+    dry_run::{Answer, Trial},
+    metrics::Preflights,
+};
+use crate::duration;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "dry_runs")]
+#[command(next_help_heading = "Preflight")]
+pub struct Args {
+    /// Dry-run a stack's children, and refuse the stack if the API server refuses one of them
+    #[arg(long)]
+    pub preflight: bool,
+    /// Admit with a warning what is not checked by then; keep it below the webhook's timeoutSeconds
+    #[arg(long, value_name = "DURATION", default_value = "5s", value_parser = duration::parse, requires = "preflight")]
+    preflight_timeout: Duration,
+}
+
+#[derive(Clone)]
+pub struct Preflight {
+    client: Client,
+    timeout: Duration,
+    metrics: Preflights,
+}
+
+impl Preflight {
+    pub fn new(args: &Args, client: Client, registry: &mut Registry) -> Self {
+        Self { client, timeout: args.preflight_timeout, metrics: Preflights::register(registry) }
+    }
+
+    pub async fn check(&self, change: &Change) -> Findings {
+        let started = Instant::now();
+        let trials = self.try_children(change, started + self.timeout).await;
+        let explanation = explain::explain(&change.new, &trials);
+        self.metrics.record(&explanation, started.elapsed());
+        explanation.findings
+    }
+
+    async fn try_children(&self, change: &Change, deadline: Instant) -> Vec<Trial> {
+        let trials = change.children().into_iter().map(async |child| {
+            let mut trial = Trial::new(child);
+            let answer = timeout_at(deadline, trial.run(&self.client, &change.new)).await;
+            trial.answer = answer
+                .unwrap_or_else(|_| Answer::None(format!("the API server did not answer within {:?}", self.timeout)));
+            trial
+        });
+        join_all(trials).await
+    }
+}
