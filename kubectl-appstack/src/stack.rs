@@ -1,6 +1,7 @@
 //! A stack as the server stores it, and the verdict on it.
 
 use appstack::AppStackStatus;
+use appstack::render::ChildKind;
 use appstack::status::ConditionType;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use kube::api::DynamicObject;
@@ -59,6 +60,11 @@ impl Stack {
 
     pub fn image(&self) -> &str {
         self.spec()["image"].as_str().unwrap_or_default()
+    }
+
+    /// Whether the spec has a section for this kind of child, or the status still records one.
+    pub fn mentions(&self, kind: ChildKind) -> bool {
+        !self.spec()[kind.section()].is_null() || self.status.children.iter().any(|child| child.kind == kind.as_str())
     }
 
     /// The spec's `autoscaling`, while it is enabled.

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fmt::Debug;
 
 use appstack::keys;
+use appstack::render::ChildKind;
+use futures::future::join_all;
 use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use k8s_openapi::api::core::v1::{Event, Pod, Service};
+use k8s_openapi::api::core::v1::{Event, Pod};
+use kube::api::DynamicObject;
 use kube::{Api, Resource, ResourceExt};
 use serde::de::DeserializeOwned;
 
@@ -17,12 +18,16 @@ use crate::stack::Stack;
 
 #[derive(Default)]
 pub struct Related {
-    pub deployments: Vec<Deployment>,
-    pub services: Vec<Service>,
-    pub autoscalers: Vec<HorizontalPodAutoscaler>,
+    /// In the order of [`ChildKind::ALL`].
+    pub children: Vec<Child>,
     pub pods: Vec<Pod>,
     pub events: Vec<Event>,
     pub unread: Vec<Unread>,
+}
+
+pub struct Child {
+    pub kind: ChildKind,
+    pub object: DynamicObject,
 }
 
 /// A kind that could not be listed. The report goes on without it, and says so.
@@ -33,7 +38,7 @@ pub struct Unread {
 
 impl Cluster {
     pub async fn related(&self, stack: &Stack) -> Related {
-        let label = format!("{}={}", keys::STACK, stack.name());
+        let children = join_all(ChildKind::ALL.map(|kind| self.children(stack, kind)));
         let pods = async {
             match stack.status.selector.as_deref() {
                 None | Some("") => Ok(Vec::new()),
@@ -41,25 +46,35 @@ impl Cluster {
             }
         };
         // A field selector names one object only, so one list of the namespace's events saves a request a pod.
-        let (deployments, services, autoscalers, pods, events) = tokio::join!(
-            self.read(Some(&label)),
-            self.read(Some(&label)),
-            self.read(Some(&label)),
-            pods,
-            self.read(None)
-        );
+        let (children, pods, events) = tokio::join!(children, pods, self.read(None));
 
         let mut unread = Vec::new();
         let mut related = Related {
-            deployments: owned_by(stack, or_note(deployments, &mut unread)),
-            services: owned_by(stack, or_note(services, &mut unread)),
-            autoscalers: owned_by(stack, or_note(autoscalers, &mut unread)),
+            children: children.into_iter().flat_map(|listed| or_note(listed, &mut unread)).collect(),
             pods: or_note(pods, &mut unread),
             events: or_note(events, &mut unread),
             unread,
         };
         related.drop_others_events(stack);
         related
+    }
+
+    async fn children(&self, stack: &Stack, kind: ChildKind) -> Result<Vec<Child>, Unread> {
+        // Rights are checked before existence, so most users would be told that they may not list what is not there.
+        if kind.is_optional() && !stack.mentions(kind) {
+            return Ok(Vec::new());
+        }
+        let resource = kind.api_resource();
+        let api = Api::default_namespaced_with(self.client.clone(), &resource);
+        let label = format!("{}={}", keys::STACK, stack.name());
+        match Box::pin(self.list(api, Some(&label))).await {
+            Ok(objects) => {
+                let owned = objects.into_iter().filter(|object| is_owned_by(stack, object));
+                Ok(owned.map(|object| Child { kind, object }).collect())
+            }
+            Err(Error::NotInstalled { .. }) if kind.is_optional() => Ok(Vec::new()),
+            Err(error) => Err(Unread { resource: resource.plural, error }),
+        }
     }
 
     async fn read<K>(&self, selector: Option<&str>) -> Result<Vec<K>, Unread>
@@ -75,9 +90,7 @@ impl Related {
     /// Goes by UID, since an earlier stack of the same name leaves its events behind.
     fn drop_others_events(&mut self, stack: &Stack) {
         let uids: HashSet<String> = (stack.object.uid().into_iter())
-            .chain(self.deployments.iter().filter_map(ResourceExt::uid))
-            .chain(self.services.iter().filter_map(ResourceExt::uid))
-            .chain(self.autoscalers.iter().filter_map(ResourceExt::uid))
+            .chain(self.children.iter().filter_map(|child| child.object.uid()))
             .chain(self.pods.iter().filter_map(ResourceExt::uid))
             .collect();
         self.events.retain(|event| event.involved_object.uid.as_ref().is_some_and(|uid| uids.contains(uid)));
@@ -89,9 +102,6 @@ fn or_note<K>(listed: Result<Vec<K>, Unread>, unread: &mut Vec<Unread>) -> Vec<K
 }
 
 /// Anyone can set the label; only the owner reference makes a child.
-fn owned_by<K: Resource>(stack: &Stack, mut objects: Vec<K>) -> Vec<K> {
-    objects.retain(|object| {
-        object.owner_references().iter().any(|owner| owner.controller == Some(true) && Some(&*owner.uid) == stack.uid())
-    });
-    objects
+fn is_owned_by(stack: &Stack, object: &DynamicObject) -> bool {
+    object.owner_references().iter().any(|owner| owner.controller == Some(true) && Some(&*owner.uid) == stack.uid())
 }

@@ -14,8 +14,11 @@ pub struct Columns {
 }
 
 pub fn render(stacks: &[Stack], columns: Columns, now: Timestamp) -> Text {
-    let titles =
-        columns.pick("NAMESPACE", ["NAME", "READY", "STATUS", "IMAGE", "AGE"], ["AUTOSCALING", "ENDPOINT", "MESSAGE"]);
+    let titles = columns.pick(
+        "NAMESPACE",
+        ["NAME", "READY", "STATUS", "IMAGE", "AGE"],
+        ["AUTOSCALING", "ENDPOINT", "URLS", "MESSAGE"],
+    );
     table::render(std::iter::once(table::header(titles)).chain(stacks.iter().map(|stack| row(stack, columns, now))))
 }
 
@@ -43,13 +46,23 @@ fn row(stack: &Stack, columns: Columns, now: Timestamp) -> Row {
         [
             range.as_deref().unwrap_or("<none>").into(),
             stack.status.endpoint.as_deref().unwrap_or("<none>").into(),
+            first_url(&stack.status.urls).into(),
             verdict.message.into(),
         ],
     )
 }
 
+/// The report on one stack has them all.
+fn first_url(urls: &[String]) -> String {
+    match urls {
+        [] => "<none>".into(),
+        [only] => only.clone(),
+        [first, others @ ..] => format!("{first},+{}", others.len()),
+    }
+}
+
 impl Columns {
-    fn pick<T>(self, namespace: T, always: [T; 5], wide: [T; 3]) -> Vec<T> {
+    fn pick<T>(self, namespace: T, always: [T; 5], wide: [T; 4]) -> Vec<T> {
         let wide = wide.into_iter().filter(|_| self.wide);
         self.namespace.then_some(namespace).into_iter().chain(always).chain(wide).collect()
     }

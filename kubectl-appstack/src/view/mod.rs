@@ -1,6 +1,7 @@
 //! Makes the text that the plugin prints. Nothing here does I/O or reads the clock.
 
 mod age;
+mod child;
 pub mod document;
 mod events;
 pub mod list;

@@ -16,6 +16,7 @@ pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
     Text::paragraphs([
         verdict::headline(stack, &verdict).plain(format!(", {}", stack.image())).into(),
         cause(stack, &verdict).into_iter().chain(next_step(stack, &verdict, related)).collect(),
+        addresses(stack),
         conditions(stack, now),
         tree::render(related, now),
         events::render(&related.events, now),
@@ -41,7 +42,10 @@ fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line
             format!(r#"kubectl patch appstack {name} -n {namespace} --type merge -p '{{"spec":{{"suspend":false}}}}'"#)
         }
         _ if verdict.reason == Reason::NameConflict.as_str() => {
-            "delete the object that is in the way, or give the stack another name".into()
+            "delete the object that is in the way, or give the stack or its child another name".into()
+        }
+        _ if verdict.reason == Reason::GatewayAPIMissing.as_str() => {
+            "install the Gateway API, or remove spec.httpRoute".into()
         }
         _ if verdict.reason == Reason::InvalidSpec.as_str() => {
             format!("fix the spec and apply it, or run: kubectl edit appstack {name} -n {namespace}")
@@ -52,6 +56,12 @@ fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line
         (Health::Progressing | Health::Degraded, None) => return None,
     };
     Some(Line::new(STRONG, "Next: ").plain(step))
+}
+
+fn addresses(stack: &Stack) -> Text {
+    let endpoint = stack.status.endpoint.iter().map(|endpoint| ("Endpoint:", endpoint));
+    let urls = stack.status.urls.iter().map(|url| ("URL:", url));
+    table::render(endpoint.chain(urls).map(|(title, address)| vec![Line::new(STRONG, title), address.into()]))
 }
 
 fn conditions(stack: &Stack, now: Timestamp) -> Text {

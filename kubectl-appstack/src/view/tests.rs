@@ -1,5 +1,6 @@
 //! Snapshots of every view.
 
+use appstack::render::ChildKind;
 use insta::assert_snapshot;
 use k8s_openapi::api::core::v1::{Event, Pod};
 use k8s_openapi::jiff::Timestamp;
@@ -10,7 +11,7 @@ use serde_json::{Value, json};
 use super::list::{self, Columns};
 use super::text::Text;
 use super::{document, notice, report};
-use crate::cluster::related::{Related, Unread};
+use crate::cluster::related::{Child, Related, Unread};
 use crate::error::Error;
 use crate::stack::Stack;
 
@@ -90,24 +91,46 @@ fn children(pods: Vec<Pod>) -> Related {
         let resource = json!({ "name": "cpu", key: { "averageUtilization": percent } });
         json!([{ "type": "Resource", "resource": resource }])
     };
-    Related {
-        deployments: vec![object(json!({
-            "metadata": { "name": "api" },
-            "spec": { "replicas": 2 },
-            "status": { "readyReplicas": 2, "updatedReplicas": 2 },
-        }))],
-        services: vec![object(json!({
-            "metadata": { "name": "api" },
-            "spec": { "type": "ClusterIP", "clusterIP": "10.0.0.7", "ports": [{ "port": 8080 }] },
-        }))],
-        autoscalers: vec![object(json!({
-            "metadata": { "name": "api" },
-            "spec": { "minReplicas": 2, "maxReplicas": 10, "metrics": cpu("target", 60) },
-            "status": { "currentMetrics": cpu("current", 41) },
-        }))],
-        pods,
-        ..Related::default()
-    }
+    let deployment = json!({ "spec": { "replicas": 2 }, "status": { "readyReplicas": 2, "updatedReplicas": 2 } });
+    let service = json!({ "spec": { "type": "ClusterIP", "clusterIP": "10.0.0.7", "ports": [{ "port": 8080 }] } });
+    let autoscaler = json!({
+        "spec": { "minReplicas": 2, "maxReplicas": 10, "metrics": cpu("target", 60) },
+        "status": { "currentMetrics": cpu("current", 41) },
+    });
+    let children = vec![
+        child(ChildKind::Deployment, deployment),
+        child(ChildKind::Service, service),
+        child(ChildKind::Autoscaler, autoscaler),
+    ];
+    Related { children, pods, ..Related::default() }
+}
+
+fn child(kind: ChildKind, content: Value) -> Child {
+    Child { kind, object: DynamicObject::new("api", &kind.api_resource()).data(content) }
+}
+
+#[test]
+fn an_exposed_stack_shows_its_addresses_and_what_leads_to_it() {
+    let mut stack = ready();
+    stack.status.urls = vec!["https://shop.example/".into(), "http://api.example/orders".into()];
+    let budget = json!({ "spec": { "minAvailable": "50%" }, "status": { "disruptionsAllowed": 1 } });
+    let ingress = json!({
+        "spec": { "ingressClassName": "edge", "rules": [{ "host": "shop.example" }] },
+        "status": { "loadBalancer": { "ingress": [{ "ip": "192.0.2.7" }] } },
+    });
+    let refusal = json!({ "type": "Accepted", "status": "False", "reason": "NotAllowedByListeners" });
+    let route = json!({
+        "spec": { "parentRefs": [{ "name": "public" }], "hostnames": ["api.example"] },
+        "status": { "parents": [{ "conditions": [refusal] }] },
+    });
+    let children = vec![
+        child(ChildKind::DisruptionBudget, budget),
+        child(ChildKind::Ingress, ingress),
+        child(ChildKind::HttpRoute, route),
+    ];
+    let report = report::render(&stack, &Related { children, ..Related::default() }, now());
+    let table = list::render(&[stack], Columns { namespace: false, wide: true }, now());
+    assert_snapshot!(plain(&Text::paragraphs([report, table])));
 }
 
 #[test]

@@ -1,36 +1,27 @@
 //! The tree of a stack's children and pods.
 
-use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use k8s_openapi::api::core::v1::{Pod, Service};
+use appstack::render::ChildKind;
+use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
-use kube::{Resource, ResourceExt};
+use kube::ResourceExt;
 
 use super::table::{self, Row};
 use super::text::{BAD, BUSY, FAINT, GOOD, Line, Text};
-use super::{age, pod};
-use crate::cluster::related::Related;
+use super::{age, child, pod};
+use crate::cluster::related::{Child, Related};
 
 /// Enough to see a pattern, and few enough to keep the verdict on the screen.
 const MAX_PODS: usize = 12;
 
 pub fn render(related: &Related, now: Timestamp) -> Text {
-    let deployments = related.deployments.iter().map(deployment);
-    let pods = pods(&related.pods, !related.deployments.is_empty(), now);
-    let services = related.services.iter().map(service);
-    let autoscalers = related.autoscalers.iter().map(autoscaler);
-    table::render(deployments.chain(pods).chain(services).chain(autoscalers))
+    let (deployments, others): (Vec<_>, Vec<_>) =
+        related.children.iter().partition(|child| child.kind == ChildKind::Deployment);
+    let pods = pods(&related.pods, !deployments.is_empty(), now);
+    table::render(deployments.into_iter().map(child_row).chain(pods).chain(others.into_iter().map(child_row)))
 }
 
-fn title<K: Resource<DynamicType = ()>>(object: &K) -> String {
-    format!("{}/{}", K::kind(&()), object.name_any())
-}
-
-fn deployment(deployment: &Deployment) -> Row {
-    let wanted = deployment.spec.replicas.unwrap_or(1);
-    let status = deployment.status.clone().unwrap_or_default();
-    let (ready, updated) = (status.ready_replicas.unwrap_or(0), status.updated_replicas.unwrap_or(0));
-    vec![title(deployment).into(), format!("{ready}/{wanted} ready, {updated} up to date").into()]
+fn child_row(child: &Child) -> Row {
+    vec![format!("{}/{}", child.kind, child.object.name_any()).into(), child::summary(child).into()]
 }
 
 /// Pods in trouble come first, so that the limit never hides them behind healthy ones.
@@ -46,7 +37,8 @@ fn pods(pods: &[Pod], under_deployment: bool, now: Timestamp) -> Vec<Row> {
             _ => BUSY,
         };
         let restarts = format!("{} restart{}", state.restarts, if state.restarts == 1 { "" } else { "s" });
-        vec![title(*pod).into(), Line::new(style, &state.word), restarts.into(), age::of(*pod, now).into()]
+        let title = format!("Pod/{}", pod.name_any());
+        vec![title.into(), Line::new(style, &state.word), restarts.into(), age::of(*pod, now).into()]
     };
     let mut rows: Vec<Row> = pods.iter().map(row).collect();
     if !hidden.is_empty() {
@@ -61,29 +53,4 @@ fn branches(mut rows: Vec<Row>) -> Vec<Row> {
         row[0] = Line::new(FAINT, if from_end == 0 { "└─ " } else { "├─ " }).then(&row[0]);
     }
     rows
-}
-
-fn service(service: &Service) -> Row {
-    let spec = service.spec.clone().unwrap_or_default();
-    let ports =
-        spec.ports.iter().flatten().map(|port| format!("{}/{}", port.port, port.protocol.as_deref().unwrap_or("TCP")));
-    let words: Vec<String> = spec.type_.into_iter().chain(spec.cluster_ip).chain(ports).collect();
-    vec![title(service).into(), words.join(" ").into()]
-}
-
-fn autoscaler(autoscaler: &HorizontalPodAutoscaler) -> Row {
-    let spec = &autoscaler.spec;
-    let mut facts = vec![format!("{}-{} replicas", spec.min_replicas.unwrap_or(1), spec.max_replicas)];
-    let readings = || autoscaler.status.iter().flat_map(|status| status.current_metrics.iter().flatten());
-    for metric in spec.metrics.iter().flatten().filter_map(|metric| metric.resource.as_ref()) {
-        let Some(target) = metric.target.average_utilization else { continue };
-        let reading = readings().filter_map(|it| it.resource.as_ref()).find(|reading| reading.name == metric.name);
-        let used = reading.and_then(|reading| reading.current.average_utilization);
-        facts.push(format!(
-            "{} {} (target {target}%)",
-            metric.name,
-            used.map_or("?".into(), |used| format!("{used}%"))
-        ));
-    }
-    vec![title(autoscaler).into(), facts.join(", ").into()]
 }

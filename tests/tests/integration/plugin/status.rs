@@ -77,6 +77,7 @@ fn a_user_who_may_read_only_stacks_gets_the_verdict_and_is_told_what_is_missing(
 
     assert_eq!(line_with(&report, &["✓ RolloutComplete"]), 0);
     line_with(&report, &["you may not list", "deployments", "pods", "events"]);
+    assert!(!report.contains("httproutes"), "{report}");
 }
 
 #[test]
@@ -137,4 +138,40 @@ fn escape_sequences_in_an_event_never_reach_the_terminal() {
     sandbox.kubectl_with_input(&["create", "-f", "-"], &event.to_string()).ok();
 
     line_with(&plugin(&sandbox, "status api").ok().stdout, &[r"a\u001b[2Jb\u000dc d\u009be"]);
+}
+
+#[test]
+fn the_report_and_the_wide_table_show_how_a_stack_is_reached() {
+    let sandbox = Sandbox::new();
+    let mut spec = web();
+    spec["ingress"] = json!({"name": "front", "className": "edge", "hosts": ["a.example", "b.example"]});
+    spec["disruptionBudget"] = json!({"maxUnavailable": 1});
+    sandbox.apply_stack("api", spec);
+    sandbox.wait_ready("api");
+    let endpoint = format!("api.{}.svc:8080", sandbox.namespace());
+
+    let report = plugin(&sandbox, "status api").ok().stdout;
+
+    line_with(&report, &["Endpoint:", &endpoint]);
+    line_with(&report, &["URL:", "http://a.example/"]);
+    line_with(&report, &["URL:", "http://b.example/"]);
+    line_with(&report, &["Ingress/front", "a.example b.example, class edge"]);
+    line_with(&report, &["PodDisruptionBudget/api", "at most 1 unavailable"]);
+    line_with(&plugin(&sandbox, "status -o wide").ok().stdout, &[&endpoint, "http://a.example/,+1"]);
+}
+
+/// Another test installs the Gateway API at a moment of its own.
+#[test]
+fn a_route_is_shown_or_else_the_gateway_api_is_asked_for() {
+    let sandbox = Sandbox::new();
+    let mut spec = web();
+    spec["httpRoute"] = json!({"parentRefs": [{"name": "edge"}]});
+    sandbox.apply_stack("api", spec);
+
+    let report = eventually("the report to account for the route", || {
+        let report = plugin(&sandbox, "status api").ok().stdout;
+        (report.contains("any host, via edge") || report.contains("Next: install the Gateway API")).then_some(report)
+    });
+
+    assert!(!report.contains("Not shown"), "{report}");
 }
