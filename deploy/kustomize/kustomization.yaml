@@ -1,0 +1,7 @@
+# Teaches kustomize where an AppStack keeps its image, replicas, labels and references. List this directory under
+# `components` beside your stacks. Without it, `images` silently leaves spec.image as it is.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+configurations:
+  - fields.yaml
+  - references.yaml

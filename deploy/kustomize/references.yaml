@@ -1,0 +1,62 @@
+# The fields that follow an object when a generator, namePrefix or nameSuffix renames it.
+nameReference:
+  - kind: ConfigMap
+    version: v1
+    fieldSpecs:
+      - {kind: AppStack, path: spec/env/valueFrom/configMapKeyRef/name}
+      - {kind: AppStack, path: spec/envFrom/configMapRef/name}
+      - {kind: AppStack, path: spec/pod/containers/env/valueFrom/configMapKeyRef/name}
+      - {kind: AppStack, path: spec/pod/containers/envFrom/configMapRef/name}
+      - {kind: AppStack, path: spec/pod/initContainers/env/valueFrom/configMapKeyRef/name}
+      - {kind: AppStack, path: spec/pod/initContainers/envFrom/configMapRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/configMap/name}
+      - {kind: AppStack, path: spec/pod/volumes/projected/sources/configMap/name}
+
+  - kind: Secret
+    version: v1
+    fieldSpecs:
+      - {kind: AppStack, path: spec/env/valueFrom/secretKeyRef/name}
+      - {kind: AppStack, path: spec/envFrom/secretRef/name}
+      - {kind: AppStack, path: spec/pod/containers/env/valueFrom/secretKeyRef/name}
+      - {kind: AppStack, path: spec/pod/containers/envFrom/secretRef/name}
+      - {kind: AppStack, path: spec/pod/initContainers/env/valueFrom/secretKeyRef/name}
+      - {kind: AppStack, path: spec/pod/initContainers/envFrom/secretRef/name}
+      - {kind: AppStack, path: spec/pod/imagePullSecrets/name}
+      - {kind: AppStack, path: spec/pod/volumes/secret/secretName}
+      - {kind: AppStack, path: spec/pod/volumes/projected/sources/secret/name}
+      - {kind: AppStack, path: spec/pod/volumes/csi/nodePublishSecretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/azureFile/secretName}
+      - {kind: AppStack, path: spec/pod/volumes/cephfs/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/cinder/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/flexVolume/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/iscsi/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/rbd/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/scaleIO/secretRef/name}
+      - {kind: AppStack, path: spec/pod/volumes/storageos/secretRef/name}
+      - {kind: AppStack, path: spec/ingress/tls/secretName}
+      - {kind: AppStack, path: spec/ingress/annotations/nginx.ingress.kubernetes.io\/auth-secret}
+      - {kind: AppStack, path: spec/ingress/annotations/nginx.ingress.kubernetes.io\/auth-tls-secret}
+
+  - kind: ServiceAccount
+    version: v1
+    fieldSpecs:
+      - {kind: AppStack, path: spec/pod/serviceAccountName}
+      - {kind: AppStack, path: spec/pod/serviceAccount}
+
+  - kind: PersistentVolumeClaim
+    version: v1
+    fieldSpecs:
+      - {kind: AppStack, path: spec/pod/volumes/persistentVolumeClaim/claimName}
+
+  - kind: PriorityClass
+    group: scheduling.k8s.io
+    version: v1
+    fieldSpecs:
+      - {kind: AppStack, path: spec/pod/priorityClassName}
+
+  - kind: AppStack
+    group: apps.htunn.io
+    fieldSpecs:
+      - {kind: HorizontalPodAutoscaler, path: spec/scaleTargetRef/name}
+      - {kind: ScaledObject, path: spec/scaleTargetRef/name}
+      - {kind: VerticalPodAutoscaler, path: spec/targetRef/name}
