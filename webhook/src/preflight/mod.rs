@@ -4,6 +4,8 @@ mod attempt;
 mod dry_run;
 mod explain;
 mod metrics;
+#[cfg(test)]
+mod tests;
 
 use std::time::Duration;
 

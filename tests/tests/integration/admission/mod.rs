@@ -3,6 +3,7 @@
 mod defaults;
 mod mounted;
 mod outage;
+mod preflight;
 mod process;
 mod protocol;
 mod replica;

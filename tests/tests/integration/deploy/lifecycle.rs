@@ -8,6 +8,8 @@ use super::{STACK, tool};
 
 const CRD: &str = "crd/appstacks.apps.htunn.io";
 const CONFIGURATIONS: &str = "mutatingwebhookconfiguration/appstack validatingwebhookconfiguration/appstack";
+const POLICY: &str =
+    "validatingadmissionpolicy/appstack-webhook-dry-run validatingadmissionpolicybinding/appstack-webhook-dry-run";
 
 /// A cluster with nothing of AppStack's in it.
 struct Bare(Cluster);
@@ -15,7 +17,7 @@ struct Bare(Cluster);
 impl Bare {
     fn start() -> Self {
         let cluster = Self(Cluster::start(Scratch::temporary().unwrap()).unwrap());
-        cluster.kubectl(&format!("delete {CONFIGURATIONS} {CRD}"));
+        cluster.kubectl(&format!("delete {CONFIGURATIONS} {POLICY} {CRD}"));
         cluster
     }
 
@@ -67,6 +69,7 @@ impl Bare {
         let kinds =
             "deployments,services,clusterroles,roles,validatingwebhookconfigurations,mutatingwebhookconfigurations";
         assert_eq!(self.kubectl(&format!("get {kinds} -A -l app.kubernetes.io/name=appstack -o name")), "");
+        assert_eq!(self.kubectl(&format!("get {POLICY} --ignore-not-found")), "");
         assert_eq!(self.kubectl("get appstacks -o name"), "appstack.apps.htunn.io/web\n");
         self.assert_restricted();
     }

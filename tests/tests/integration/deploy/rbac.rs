@@ -1,9 +1,10 @@
 //! What the servers' accounts may do.
 
+use appstack::render::ChildKind;
 use appstack_tests::{Sandbox, eventually};
 use serde_json::{Value, json};
 
-use super::{items, list, of_kind, render, text};
+use super::{items, list, named, of_kind, render, text};
 
 const VARIANTS: [&[&str]; 3] = [&[], &["watchNamespaces={shop,blog}"], &["certManager.enabled=true"]];
 
@@ -38,9 +39,38 @@ fn the_only_secret_that_can_be_read_or_changed_is_the_webhooks_own() {
 }
 
 #[test]
-fn with_cert_manager_the_webhook_has_no_rights() {
-    for binding in of_kind(&render("home", &["certManager.enabled=true"]), "RoleBinding") {
+fn with_cert_manager_and_no_preflight_the_webhook_has_no_rights() {
+    for binding in of_kind(&render("home", &["certManager.enabled=true", "webhook.preflight=false"]), "RoleBinding") {
         assert!(items(&binding["subjects"]).iter().all(|subject| subject["name"] == "appstack-operator"), "{binding}");
+    }
+}
+
+#[test]
+fn preflights_flag_rights_and_policy_come_and_go_together() {
+    for values in VARIANTS {
+        let objects = render("home", values);
+        let pod = &named(&objects, "Deployment", "appstack-webhook")["spec"]["template"]["spec"];
+        assert!(items(&pod["containers"][0]["args"]).contains(&json!("--preflight")));
+        assert_ne!(pod["automountServiceAccountToken"], false);
+
+        let policy = &named(&objects, "ValidatingAdmissionPolicy", "appstack-webhook-dry-run")["spec"];
+        assert!(text(&policy["matchConditions"][0]["expression"]).ends_with(":home:appstack-webhook'"));
+        let kinds = |rules: &Value| -> Vec<_> {
+            items(rules).iter().map(|rule| json!([rule["apiGroups"], rule["resources"]])).collect()
+        };
+        let children = ChildKind::ALL.map(ChildKind::api_resource).map(|kind| json!([[kind.group], [kind.plural]]));
+        assert_eq!(kinds(&policy["matchConstraints"]["resourceRules"]), children);
+        let mut roles = of_kind(&objects, "Role");
+        roles.retain(|role| role["metadata"]["name"] == "appstack-webhook-preflight");
+        assert!(roles.iter().all(|role| kinds(&role["rules"]) == children));
+        let scopes: Vec<_> = roles.iter().map(|role| role["metadata"]["namespace"].as_str()).collect();
+        let is_limited = values.iter().any(|value| value.starts_with("watchNamespaces"));
+        assert_eq!(scopes, if is_limited { vec![Some("shop"), Some("blog")] } else { vec![None] });
+
+        let without = list(&render("home", &[values, &["webhook.preflight=false"]].concat()));
+        for trace in ["--preflight", "appstack-webhook-preflight", "ValidatingAdmissionPolicy"] {
+            assert!(!without.contains(trace), "{trace} with {values:?}");
+        }
     }
 }
 

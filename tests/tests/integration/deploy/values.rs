@@ -41,7 +41,7 @@ fn the_api_server_accepts_every_variant_and_its_pods_are_restricted() {
             |object: &Value| ["cert-manager.io/v1", "monitoring.coreos.com/v1"].contains(&text(&object["apiVersion"]));
         objects.retain(|object| !is_add_on(object));
         // Under their own name, they would be merged with the shared cluster's.
-        for configuration in objects.iter_mut().filter(|object| object["webhooks"].is_array()) {
+        for configuration in objects.iter_mut().filter(|object| text(&object["apiVersion"]).starts_with("admission")) {
             configuration["metadata"]["name"] = json!(namespace);
         }
         let apply = ["apply", "--server-side", "--force-conflicts", "--dry-run=server", "-f", "-"];

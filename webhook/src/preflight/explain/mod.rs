@@ -4,6 +4,8 @@ mod derived;
 mod failure;
 mod field;
 mod pod_security;
+#[cfg(test)]
+mod tests;
 
 use appstack::{
     AppStack, Finding, FindingKind, Findings,
@@ -74,7 +76,7 @@ impl Report<'_> {
             ChildKind::Deployment => "metadata.name".to_owned(),
             _ => format!("{}.name", field::section(*kind)),
         };
-        self.add(child, path, FindingKind::Unwise, &message);
+        self.add(child, &path, FindingKind::Unwise, &message);
     }
 
     fn warning(&mut self, child: &Child, warning: &str) {
@@ -97,12 +99,12 @@ impl Report<'_> {
     fn at_field(&mut self, child: &Child, field: &str, kind: FindingKind, message: &str) {
         let path = field::in_stack(self.stack, child.kind, field, message);
         let note = derived::at(self.stack, child, &path).unwrap_or_default();
-        self.add(child, path, kind, &format!("{}{note}", printable(message)));
+        self.add(child, &path, kind, &format!("{}{note}", printable(message)));
     }
 
     /// One field can reach several children, or one child several times. The first child to object speaks for all.
-    fn add(&mut self, child: &Child, path: String, kind: FindingKind, message: &str) {
-        let finding = Finding { path: printable(&path), kind, message: message.to_owned() };
+    fn add(&mut self, child: &Child, path: &str, kind: FindingKind, message: &str) {
+        let finding = Finding { path: printable(path), kind, message: message.to_owned() };
         let is_error = |finding: &Finding| finding.kind != FindingKind::Unwise;
         let is_said = self.about_fields.iter().any(|(by, said)| {
             *said == finding || (*by != child.kind && said.path == finding.path && is_error(said) && is_error(&finding))

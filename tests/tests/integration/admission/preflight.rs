@@ -1,0 +1,179 @@
+//! What only a dry-run of the children can tell, and the limits on the account that sends it.
+
+use appstack_tests::{Run, Sandbox, eventually};
+use k8s_openapi::api::apps::v1::Deployment;
+use serde_json::{Value, json};
+
+use super::{assert_nothing_stored, assert_refused, manifest, submit};
+
+fn dry_run(sandbox: &Sandbox, spec: &Value) -> Run {
+    submit(sandbox, &["apply", "--dry-run=server"], &manifest("api", spec))
+}
+
+/// The fields of a refusal with several causes, or of the warnings, in order.
+fn paths<'a>(run: &'a Run, prefix: &str) -> Vec<&'a str> {
+    let mut paths: Vec<_> =
+        run.stderr.lines().filter_map(|line| line.strip_prefix(prefix)?.split(": ").next()).collect();
+    paths.sort_unstable();
+    paths
+}
+
+/// Holds Deployments in the sandbox's namespace to `expression`.
+fn enforce(sandbox: &Sandbox, expression: &str, message: &str) {
+    let object = |kind: &str, spec: Value| {
+        let metadata = json!({"name": sandbox.namespace()});
+        json!({"apiVersion": "admissionregistration.k8s.io/v1", "kind": kind, "metadata": metadata, "spec": spec})
+    };
+    let rule = json!({"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"], "operations": ["*"]});
+    let here = json!({"matchLabels": {"kubernetes.io/metadata.name": sandbox.namespace()}});
+    let policy = json!({
+        "matchConstraints": {"resourceRules": [rule], "namespaceSelector": here},
+        "validations": [{"expression": expression, "message": message}],
+    });
+    let binding = json!({"policyName": sandbox.namespace(), "validationActions": ["Deny"]});
+    submit(sandbox, &["create"], &object("ValidatingAdmissionPolicy", policy)).ok();
+    submit(sandbox, &["create"], &object("ValidatingAdmissionPolicyBinding", binding)).ok();
+}
+
+#[test]
+fn each_objection_of_the_api_server_is_reported_once_under_the_stacks_field() {
+    let sandbox = Sandbox::without_operator();
+    let spec = json!({
+        "image": "api:1",
+        "port": 80,
+        "imagePullPolicy": "Sometimes",
+        "commonLabels": {"team": "not a value"},
+        "pod": {"dnsPolicy": "Mine", "containers": [{"name": "proxy", "image": "proxy:1", "imagePullPolicy": "No"}]},
+        "rollout": {"revisionHistoryLimit": 1, "strategy": {"type": "Recreate", "rollingUpdate": {}}},
+        "service": {"sessionAffinity": "Sticky"},
+        "ingress": {"hosts": ["a.example.com", "b.example.com"], "paths": [{"path": "/a//b"}]},
+    });
+    let run = sandbox.try_apply_stack("api", spec);
+    assert_refused(&run, r#"* spec.imagePullPolicy: Invalid value: "Sometimes": supported values: "#);
+    let expected = [
+        "spec.commonLabels",
+        "spec.imagePullPolicy",
+        "spec.ingress.paths[0].path",
+        "spec.pod.containers[0].imagePullPolicy",
+        "spec.pod.dnsPolicy",
+        "spec.rollout.strategy.rollingUpdate",
+        "spec.service.sessionAffinity",
+    ];
+    assert_eq!(paths(&run, "* "), expected);
+    assert_nothing_stored(&sandbox);
+    assert_eq!(sandbox.list::<Deployment>(), []);
+}
+
+#[test]
+fn an_update_is_checked_against_the_old_spec_and_the_live_children() {
+    let sandbox = Sandbox::new();
+    let spec = |service: Value| json!({"image": "api:1", "port": 80, "service": service});
+    submit(&sandbox, &["apply"], &manifest("api", &spec(json!({})))).ok();
+    sandbox.wait_ready("api");
+    assert_refused(&dry_run(&sandbox, &spec(json!({"clusterIP": "None"}))), "also change spec.service.name");
+    assert_refused(&dry_run(&sandbox, &spec(json!({"clusterIP": "10.96.0.77"}))), "spec.service.clusterIP: Invalid");
+    assert_eq!(dry_run(&sandbox, &json!({"image": "api:2", "port": 81})).ok().stderr, "");
+}
+
+#[test]
+fn a_policy_refuses_the_children_that_change_and_a_derived_default_is_named() {
+    let sandbox = Sandbox::without_operator();
+    submit(&sandbox, &["apply"], &manifest("api", &json!({"image": "api:1", "port": 80}))).ok();
+    enforce(&sandbox, "object.spec.template.spec.containers.all(c, !has(c.lifecycle))", "no preStop hooks");
+    let run = eventually("the policy takes effect", || {
+        Some(dry_run(&sandbox, &json!({"image": "api:2", "port": 80}))).filter(|run| run.code != 0)
+    });
+    assert_refused(&run, "spec: Forbidden: Deployment: ValidatingAdmissionPolicy");
+    assert_refused(&run, "no preStop hooks (lifecycle.preStop is a default that AppStack derived");
+    dry_run(&sandbox, &json!({"image": "api:1", "port": 80, "service": {"port": 8080}})).ok();
+    dry_run(&sandbox, &json!({"image": "api:2", "port": 80, "rollout": {"zeroDowntime": false}})).ok();
+}
+
+#[test]
+fn pod_security_warns_at_each_field() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.kubectl(&["label", "namespace", sandbox.namespace(), "pod-security.kubernetes.io/enforce=baseline"]).ok();
+    let sidecar =
+        json!({"name": "proxy", "image": "proxy:1", "securityContext": {"capabilities": {"add": ["NET_ADMIN"]}}});
+    let spec = json!({"image": "api:1", "pod": {"hostPID": true, "containers": [sidecar]}});
+    let run = eventually("a warning", || Some(dry_run(&sandbox, &spec).ok()).filter(|run| !run.stderr.is_empty()));
+    assert_eq!(paths(&run, "Warning: "), ["spec.pod.containers[0].securityContext", "spec.pod.hostPID"]);
+}
+
+#[test]
+fn a_taken_name_warns_and_the_child_is_still_validated() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.kubectl(&["create", "service", "clusterip", "api", "--tcp=80"]).ok();
+    let mut spec = json!({"image": "api:1", "port": 80});
+    let run = dry_run(&sandbox, &spec).ok();
+    assert_eq!(paths(&run, "Warning: "), ["spec.service.name"]);
+    assert!(run.stderr.contains("apps.htunn.io/adopt=api"), "{}", run.stderr);
+    spec["service"] = json!({"sessionAffinity": "Sticky"});
+    assert_refused(&dry_run(&sandbox, &spec), "spec.service.sessionAffinity");
+}
+
+#[test]
+fn a_full_quota_only_warns() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.kubectl(&["create", "quota", "none", "--hard=services=0"]).ok();
+    let spec = json!({"image": "api:1", "port": 80});
+    eventually("a warning", || dry_run(&sandbox, &spec).ok().stderr.contains("Service: exceeded quota").then_some(()));
+}
+
+#[test]
+fn what_does_not_exist_yet_is_no_reason_to_refuse() {
+    let spec = json!({
+        "image": "api:1",
+        "port": 80,
+        "envFrom": [{"secretRef": {"name": "later"}}],
+        "pod": {"serviceAccountName": "later", "priorityClassName": "later", "runtimeClassName": "later"},
+        "ingress": {"className": "later"},
+        "httpRoute": {"parentRefs": [{"name": "later"}]},
+    });
+    let run = dry_run(&Sandbox::without_operator(), &spec).ok();
+    // Another test installs the Gateway API in this cluster.
+    let no_gateway = "Warning: spec.httpRoute: HTTPRoute not checked: the Gateway API is not installed";
+    assert!(run.stderr.lines().all(|line| line.starts_with(no_gateway)), "{}", run.stderr);
+}
+
+#[test]
+fn a_field_that_the_cluster_does_not_know_is_refused() {
+    let sandbox = Sandbox::without_operator();
+    let pod = json!({"schedulingGroup": {"podGroupName": "batch"}});
+    let run = dry_run(&sandbox, &json!({"image": "api:1", "pod": pod}));
+    if sandbox.kubectl(&["explain", "pod.spec.schedulingGroup"]).code == 0 {
+        run.ok();
+    } else {
+        assert_refused(&run, "spec.pod.schedulingGroup: Forbidden: this cluster does not know the field");
+    }
+}
+
+#[test]
+fn the_webhooks_account_may_dry_run_but_not_write() {
+    let sandbox = Sandbox::without_operator();
+    let kubectl = |words: &str| sandbox.kubectl(&words.split(' ').collect::<Vec<_>>());
+    for create in [
+        "create deployment api --image=api:1",
+        "create service clusterip api --tcp=80",
+        "autoscale deployment api --max=2",
+        "create poddisruptionbudget api --selector=a=b --min-available=1",
+        "create ingress api --rule=/=api:80",
+    ] {
+        let object: Value =
+            serde_json::from_str(&kubectl(&format!("{create} --dry-run=client -o json")).ok().stdout).unwrap();
+        let assert_dry_run_only = |verb: &str| {
+            let command = [verb, "--as=appstack-webhook", "--validate=false"];
+            eventually("a dry-run passes", || {
+                (submit(&sandbox, &[&command[..], &["--dry-run=server"]].concat(), &object).code == 0).then_some(())
+            });
+            eventually("the write is refused", || {
+                let run = submit(&sandbox, &command, &object);
+                assert_ne!(run.code, 0, "written: {}", run.stdout);
+                run.stderr.contains("the AppStack webhook may only dry-run").then_some(())
+            });
+        };
+        assert_dry_run_only("create");
+        kubectl(create).ok();
+        assert_dry_run_only("replace");
+    }
+}
