@@ -3,6 +3,8 @@
 //! A replace, unlike an apply, removes what was added by hand and switches cleanly between fields that exclude each
 //! other. So what must survive it is carried over here. The API server itself keeps a Service's addresses and node ports.
 
+use std::collections::{HashMap, HashSet, hash_map::Entry};
+
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
@@ -62,6 +64,29 @@ pub fn replacement(child: &Child, autoscaled_start: Option<i32>, mut live: Dynam
     if spec["ipFamilyPolicy"].is_null() && live_spec["ipFamilyPolicy"].is_string() && selects_pods {
         spec["ipFamilyPolicy"] = json!("SingleStack");
     }
+    part_shared_node_ports(spec, live_spec);
     Content::take(&mut live).carry_foreign_into(&mut object);
     object
+}
+
+/// Ports of different protocols can share a node port. The API server keeps node ports by the port's name, and refuses
+/// its own work once two that shared one have the same protocol. If one asks for it, the other gets a new one.
+fn part_shared_node_ports(spec: &mut Value, live_spec: &Value) {
+    let allocates = spec["type"] == "NodePort"
+        || (spec["type"] == "LoadBalancer" && spec["allocateLoadBalancerNodePorts"] != false);
+    let Some(Value::Array(ports)) = spec.get_mut("ports").filter(|_| allocates) else { return };
+    let name = |port: &Value| port["name"].as_str().unwrap_or_default().to_owned();
+    let asked: HashSet<_> = ports.iter().filter_map(|port| port["nodePort"].as_i64()).collect();
+    let kept: HashMap<_, _> = (live_spec["ports"].as_array().into_iter().flatten())
+        .filter_map(|port| Some((name(port), port["nodePort"].as_i64().filter(|number| !asked.contains(number))?)))
+        .collect();
+
+    let mut heirs = HashMap::new();
+    for port in ports.iter_mut().filter(|port| port["nodePort"].as_i64().unwrap_or_default() == 0) {
+        let Some(&number) = kept.get(&name(port)) else { continue };
+        match heirs.entry((number, port["protocol"].as_str().unwrap_or("TCP").to_owned())) {
+            Entry::Vacant(entry) => _ = entry.insert(port),
+            Entry::Occupied(mut first) => first.get_mut()["nodePort"] = json!(number),
+        }
+    }
 }
