@@ -5,5 +5,7 @@
 mod admission;
 mod cluster;
 mod deploy;
+mod examples;
 mod operator;
 mod plugin;
+mod property;
