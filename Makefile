@@ -27,6 +27,7 @@ test: build ## Run the unit tests, and the integration tests on a local cluster
 	cargo test --workspace --locked --no-fail-fast
 
 # Only a release build is held to the limit on an image's size.
+e2e: RUST_TEST_THREADS = 8
 e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs Linux and root
 	cargo build --workspace --locked --profile $(PROFILE) --bin appstack-operator --bin appstack-webhook
 	cargo test --workspace --locked --test e2e --no-run

@@ -99,7 +99,7 @@ spec:
     name: "v1alpha1"
     schema:
       openAPIV3Schema:
-        description: "An AppStack runs one application. The operator keeps its Deployment, Service and autoscaler true to the spec."
+        description: "An AppStack runs one application. The operator keeps its Deployment, Service and other children true to the spec, and undoes bad releases."
         properties:
           spec:
             description: "The application to run. Only `image` is required. Every field of a Kubernetes container, such as `env`, `resources` or `readinessProbe`, can be set here and describes the main container."
@@ -1614,9 +1614,25 @@ spec:
               rollout:
                 description: "How a new version replaces the old one."
                 properties:
+                  autoRollback: {"description":"Returns to the revision that served before when a release fails. The spec is left as it is. Defaults to true.","type":"boolean"}
+                  failAfterRestarts: {"description":"How many restarts of one container fail the release. Defaults to 2.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                  failAfterSeconds:
+                    description: "How long a new pod may fail to pull an image or to create a container before the release fails. Defaults to 45."
+                    format: "int32"
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: "integer"
+                  failAfterUnreadySeconds:
+                    description: "How long a new pod may run without being ready. It gets longer if its startup probe allows that, and at least three times what the serving pods needed. Defaults to 120."
+                    format: "int32"
+                    maximum: 2147483647
+                    minimum: -2147483648
+                    type: "integer"
+                  liveConfigMaps: {"description":"ConfigMaps that pods read directly. A change to one of these is no release, and is never rolled back.","items":{"type":"string"},"type":"array"}
                   minReadySeconds: {"description":"How long a new pod must stay ready before it counts as available.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   progressDeadlineSeconds: {"description":"How long a release may make no progress before it fails. Defaults to 600.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   revisionHistoryLimit: {"description":"How many earlier revisions to keep. Defaults to 10.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                  stabilizationSeconds: {"description":"How long a release must be ready, with no restart, before it can no longer fail. Defaults to 60.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   strategy:
                     description: "How old pods are replaced with new ones, as in a Deployment."
                     properties:
@@ -1855,9 +1871,25 @@ spec:
                 x-kubernetes-list-map-keys: ["type"]
                 x-kubernetes-list-type: "map"
               endpoint: {"description":"The host and port at which other pods reach the stack.","type":"string"}
+              lastFailure:
+                description: "The latest release that failed, for as long as its revision is kept."
+                properties:
+                  changedBy: {"description":"Who made the change, if that is known.","type":"string"}
+                  image: {"description":"The image of its main container.","type":"string"}
+                  message: {"description":"The cause, in words.","type":"string"}
+                  reason: {"description":"The kind of failure, such as `ImagePullFailed` or `ContainerCrashed`.","type":"string"}
+                  revision: {"description":"The number of the revision that failed.","format":"int64","type":"integer"}
+                  time: {"description":"When the release was found to have failed.","format":"date-time","type":"string"}
+                required: ["revision","image","reason","message","time"]
+                type: "object"
               observedGeneration: {"default":-1,"description":"The generation that this status describes, or -1 until the operator has seen the stack.","format":"int64","type":"integer"}
               readyReplicas: {"default":0,"description":"The number of pods that are ready.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
               replicas: {"default":0,"description":"The number of pods, old and new.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+              revision:
+                description: "The revision that serves. Absent until one has rolled out."
+                properties: {"image":{"description":"The image of its main container.","type":"string"},"number":{"description":"The revision's number.","format":"int64","type":"integer"}}
+                required: ["number","image"]
+                type: "object"
               selector: {"description":"The label selector of the stack's pods, as `kubectl get pods -l` takes it.","type":"string"}
               updatedReplicas: {"default":0,"description":"The number of pods that run the newest template.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
               urls: {"description":"The addresses of the Ingress and the route, up to 20.","items":{"type":"string"},"type":"array"}
@@ -1905,12 +1937,23 @@ rules:
   - apiGroups: [gateway.networking.k8s.io]
     resources: [httproutes]
     verbs: [get, list, watch, create, update, delete]
+  - apiGroups: [apps]
+    resources: [controllerrevisions]
+    verbs: [get, list, watch, create, patch, delete]
+  # The ConfigMaps that pods use, and their snapshots.
   - apiGroups: [""]
-    resources: [limitranges]
+    resources: [configmaps]
+    verbs: [get, list, watch, create, patch, delete]
+  # Read on a rollback, to return to the very pods that are running.
+  - apiGroups: [apps]
+    resources: [replicasets]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [pods, limitranges]
     verbs: [list, watch]
   - apiGroups: [""]
     resources: [events]
-    verbs: [create]
+    verbs: [list, watch, create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

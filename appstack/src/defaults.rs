@@ -3,7 +3,7 @@
 use json_patch::Patch;
 use serde_json::{Value, json};
 
-use crate::{Autoscaling, DEFAULT_REPLICAS, keys, schema};
+use crate::{Autoscaling, DEFAULT_REPLICAS, RolloutSection, keys, schema};
 
 /// The changes to an object that is being created, or updated from `old`, by `requester`.
 pub fn patch(object: &Value, old: Option<&Value>, requester: Option<&str>) -> Patch {
@@ -45,6 +45,11 @@ pub fn apply(object: &mut Value) {
     fill(spec, "replicas", json!(DEFAULT_REPLICAS));
     if let Some(rollout) = section(spec, "rollout") {
         fill(rollout, "zeroDowntime", json!(true));
+        fill(rollout, "autoRollback", json!(true));
+        fill(rollout, "failAfterSeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_SECONDS));
+        fill(rollout, "failAfterRestarts", json!(RolloutSection::DEFAULT_FAIL_AFTER_RESTARTS));
+        fill(rollout, "failAfterUnreadySeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_UNREADY_SECONDS));
+        fill(rollout, "stabilizationSeconds", json!(RolloutSection::DEFAULT_STABILIZATION_SECONDS));
     }
     if let Some(autoscaling) = spec.get_mut("autoscaling") {
         fill(autoscaling, "minReplicas", json!(Autoscaling::DEFAULT_MIN_REPLICAS));

@@ -5,13 +5,15 @@
 mod api;
 pub mod child;
 pub mod defaults;
+pub mod diagnosis;
 mod digest;
 mod finding;
 pub mod image;
 pub mod json;
-mod names;
+pub mod names;
 mod path;
 pub mod quantity;
+pub mod release;
 pub mod render;
 pub mod schema;
 mod validate;

@@ -93,6 +93,9 @@ impl Controller {
             Standing::Judged(reason) => self.metrics.set_state(&key, Some(reason)),
             Standing::Unknown => {}
         }
+        if let Some(milestone) = pass.milestone {
+            self.metrics.count_step(milestone);
+        }
         if pass.repaired {
             queue.count_repair(&key, Instant::now());
         }

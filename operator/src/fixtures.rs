@@ -1,18 +1,16 @@
 //! Observations for the tests of pure code.
 
-use appstack::{
-    child::creation,
-    render::{ChildKind, NamespaceDefaults},
-};
+use appstack::{child::creation, release::Revision, render::ChildKind};
 use k8s_openapi::jiff::Timestamp;
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
 use crate::{
-    cache::{LiveChild, Projection},
+    cache::{Kept, KeptKind, LiveChild, Projection},
     observed::Observed,
     outcome::Outcome,
-    plan::{Wanted, Write, plan},
+    plan::{Plan, Wanted, Write},
+    release::decide,
     report::report,
 };
 
@@ -20,13 +18,33 @@ pub fn at(second: i64) -> Timestamp {
     Timestamp::from_second(second).unwrap()
 }
 
-/// `shop/api` as just created, with `spec` laid over a valid image.
+/// `shop/api` with its first revision stored, with `spec` laid over a valid image.
 pub fn new_stack(spec: &Value) -> Observed {
     let metadata = json!({"name": "api", "namespace": "shop", "uid": "1234", "generation": 1});
     let mut manifest = json!({"metadata": metadata, "spec": {"image": "api:1"}});
     json_patch::merge(&mut manifest["spec"], spec);
     let stack = appstack::decode(&manifest).unwrap();
-    Observed { stack, unreadable: Vec::new(), children: Vec::new(), namespace: NamespaceDefaults::default() }
+    let mut observed = Observed::of(stack, Vec::new());
+    observed.take_step(at(0));
+    observed
+}
+
+impl Observed {
+    pub fn store(&mut self, revision: Revision) {
+        let object = serde_json::from_value(revision.to_object(&self.stack)).unwrap();
+        self.keep_all([Kept { revision: Some(revision.into()), ..Kept::project(object, &KeptKind::Revision) }]);
+    }
+
+    /// Stores the release's next step, if it has one.
+    pub fn take_step(&mut self, now: Timestamp) {
+        if let Some(step) = decide(self, now).step {
+            self.store(step.revision);
+        }
+    }
+}
+
+pub fn plan(observed: &Observed) -> Plan {
+    crate::plan::plan(observed, decide(observed, at(0)))
 }
 
 pub fn wanted(spec: &Value, kind: ChildKind) -> Wanted {

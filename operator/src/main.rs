@@ -14,6 +14,7 @@ mod outcome;
 mod plan;
 mod queue;
 mod reconcile;
+mod release;
 mod report;
 mod writer;
 

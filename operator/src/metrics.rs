@@ -13,7 +13,7 @@ use prometheus_client::{
     registry::{Registry, Unit},
 };
 
-use crate::key::Key;
+use crate::{key::Key, release::Milestone};
 
 type By<M> = Family<[(&'static str, &'static str); 1], M>;
 
@@ -24,6 +24,7 @@ pub struct Metrics {
     errors: Counter,
     durations: Histogram,
     stacks: By<Gauge>,
+    releases: By<Counter>,
     states: HashMap<Key, Reason>,
 }
 
@@ -36,6 +37,7 @@ impl Metrics {
             errors: Counter::default(),
             durations: Histogram::new(exponential_buckets(0.001, 4.0, 8)),
             stacks: By::default(),
+            releases: By::default(),
             states: HashMap::new(),
         };
         registry.register("leader", "1 on the replica that writes", this.leader.clone());
@@ -49,6 +51,14 @@ impl Metrics {
             this.durations.clone(),
         );
         registry.register("stacks", "Stacks by the reason of their Ready condition", this.stacks.clone());
+        registry.register("releases", "Steps that releases have taken", this.releases.clone());
+        // A series that first appears at 1 shows no increase, so the first rollback would raise no alert.
+        for step in [Milestone::Started, Milestone::Ready, Milestone::Stable, Milestone::Failed, Milestone::RolledBack]
+            .into_iter()
+            .filter_map(label)
+        {
+            this.releases.get_or_create(&[("step", step)]).inc_by(0);
+        }
         this
     }
 
@@ -56,6 +66,12 @@ impl Metrics {
         self.reconciles.get_or_create(&[("result", if failed { "error" } else { "ok" })]).inc();
         self.errors.inc_by(failed.into());
         self.durations.observe(took.as_secs_f64());
+    }
+
+    pub fn count_step(&self, milestone: Milestone) {
+        if let Some(step) = label(milestone) {
+            self.releases.get_or_create(&[("step", step)]).inc();
+        }
     }
 
     /// `None` stops counting the stack.
@@ -69,5 +85,16 @@ impl Metrics {
                 self.stacks.get_or_create(&[("state", state.as_str())]).inc_by(change);
             }
         }
+    }
+}
+
+const fn label(milestone: Milestone) -> Option<&'static str> {
+    match milestone {
+        Milestone::Started => Some("started"),
+        Milestone::Ready => Some("ready"),
+        Milestone::Stable => Some("stable"),
+        Milestone::Failed => Some("failed"),
+        Milestone::RolledBack => Some("rolled_back"),
+        Milestone::Resumed | Milestone::Respelled => None,
     }
 }

@@ -2,22 +2,100 @@
 
 use appstack::{
     AppStack, Finding,
+    diagnosis::PodHealth,
+    release::{
+        History, Revision, Source,
+        config::{Contents, snapshot_name},
+    },
     render::{ChildKind, NamespaceDefaults},
     status::ChildRecord,
 };
 
-use crate::cache::{LiveChild, Rollout};
+use crate::cache::{ConfigState, Kept, KeptKind, LiveChild, Rollout};
 
 pub struct Observed {
-    /// With an empty spec if `unreadable` says why.
+    /// With an empty spec if that cannot be read.
     pub stack: AppStack,
-    pub unreadable: Vec<Finding>,
+    /// Why the spec cannot be acted on. Running children are then left as they are.
+    pub invalid: Vec<Finding>,
     /// Every object that carries the stack's label, whoever owns it.
     pub children: Vec<LiveChild>,
+    /// The stack's own revisions and snapshots.
+    pub kept: Vec<Kept>,
+    pub history: History,
+    pub pods: Vec<PodHealth>,
+    pub config: Vec<UsedConfig>,
     pub namespace: NamespaceDefaults,
 }
 
+#[derive(Clone, Debug)]
+pub struct UsedConfig {
+    pub name: String,
+    pub is_required: bool,
+    pub state: ConfigState,
+}
+
 impl Observed {
+    /// A stack with nothing around it yet.
+    pub fn of(stack: AppStack, unreadable: Vec<Finding>) -> Self {
+        let invalid = if unreadable.is_empty() { appstack::validate(&stack).errors } else { unreadable };
+        Self {
+            stack,
+            invalid,
+            children: Vec::new(),
+            kept: Vec::new(),
+            history: History::default(),
+            pods: Vec::new(),
+            config: Vec::new(),
+            namespace: NamespaceDefaults::default(),
+        }
+    }
+
+    /// Takes in those that are the stack's, or that a restore from backup left with no owner.
+    pub fn keep_all(&mut self, objects: impl IntoIterator<Item = Kept>) {
+        let is_ours = |kept: &Kept| {
+            kept.is_genuine && (kept.controller_uid.is_none() || kept.controller_uid == self.stack.metadata.uid)
+        };
+        for new in objects.into_iter().filter(is_ours) {
+            self.kept.retain(|kept| (kept.kind, &kept.name) != (new.kind, &new.name));
+            self.kept.push(new);
+        }
+        self.history = self.kept.iter().filter_map(|kept| kept.revision.as_deref().cloned()).collect();
+    }
+
+    /// The pods that can speak for a revision.
+    pub fn pods_of(&self, revision: &Revision) -> impl Iterator<Item = &PodHealth> + use<'_> {
+        let id = Some(revision.id);
+        self.pods.iter().filter(move |pod| pod.revision == id && !pod.is_over)
+    }
+
+    pub fn config_contents(&self) -> Contents {
+        self.config.iter().map(|used| (used.name.clone(), used.state.content)).collect()
+    }
+
+    /// The ConfigMaps that differ from the latest attempt's, if nothing else does.
+    pub fn config_changed_alone(&self, source: Source) -> Vec<&UsedConfig> {
+        let Some(head) =
+            self.history.head().filter(|head| head.record.sources.iter().any(|known| known.spec == source.spec))
+        else {
+            return Vec::new();
+        };
+        self.config.iter().filter(|used| head.snapshots.get(&used.name) != Some(&self.snapshot_name(used))).collect()
+    }
+
+    pub fn missing_snapshots(&self) -> Vec<UsedConfig> {
+        let exists = |name: String| self.kept.iter().any(|kept| kept.kind == KeptKind::Snapshot && kept.name == name);
+        self.config
+            .iter()
+            .filter(|used| used.state.content.is_some() && !exists(self.snapshot_name(used)))
+            .cloned()
+            .collect()
+    }
+
+    pub fn snapshot_name(&self, used: &UsedConfig) -> String {
+        snapshot_name(&self.stack, &used.name, used.state.content)
+    }
+
     pub fn is_deleting(&self) -> bool {
         self.stack.metadata.deletion_timestamp.is_some()
     }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use appstack::{child::Obstacle, render::ChildKind, status::ChildRecord};
 
-use crate::{cache::LiveChild, queue::Next};
+use crate::{cache::LiveChild, queue::Next, release::Milestone, writer::Setback};
 
 /// No watch reports that a stranger's object has gone, so it is read again this often.
 const RECHECK_CONFLICT: Duration = Duration::from_secs(3);
@@ -17,6 +17,9 @@ const RECHECK_INVALID: Duration = Duration::from_mins(5);
 pub struct Outcome {
     /// Each child that was written, as the API server answered.
     pub written: Vec<(ChildRecord, LiveChild)>,
+    /// The step of the release that was stored, or what kept one from it.
+    pub milestone: Option<Milestone>,
+    pub setback: Option<Setback>,
     pub changes: Vec<(Subject, Change)>,
     pub problems: Vec<(Subject, Problem)>,
 }
@@ -66,14 +69,16 @@ impl From<Obstacle> for Problem {
 
 impl Outcome {
     pub fn next(&self) -> Next {
-        let has = |is: fn(&Problem) -> bool| self.problems.iter().any(|(_, problem)| is(problem));
+        let problems =
+            || self.problems.iter().map(|(_, problem)| problem).chain(self.setback.iter().map(|(_, problem)| problem));
+        let has = |is: fn(&Problem) -> bool| problems().any(is);
         if has(|problem| matches!(problem, Problem::Transient(_))) {
             Next::Retry
         } else if has(|problem| matches!(problem, Problem::Blocked(_) | Problem::KindMissing)) {
             Next::After(RECHECK_CONFLICT)
         } else if has(|problem| matches!(problem, Problem::Forbidden(_))) {
             Next::After(RECHECK_REFUSAL)
-        } else if self.problems.is_empty() {
+        } else if problems().next().is_none() {
             Next::OnChange
         } else {
             Next::After(RECHECK_INVALID)

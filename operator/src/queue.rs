@@ -17,6 +17,16 @@ pub enum Next {
     Retry,
 }
 
+impl Next {
+    pub fn or_sooner(self, delay: Option<Duration>) -> Self {
+        match (self, delay) {
+            (Self::OnChange, Some(delay)) => Self::After(delay),
+            (Self::After(planned), Some(delay)) => Self::After(planned.min(delay)),
+            _ => self,
+        }
+    }
+}
+
 /// A person makes a few edits in a row. More is another controller, which must not be fought at full speed.
 const FREE_REPAIRS: u32 = 5;
 const FIGHT_ENDS_AFTER: Duration = Duration::from_mins(1);

@@ -7,10 +7,13 @@ use tracing::warn;
 use crate::{
     cache::Cache,
     key::Key,
-    plan::plan,
+    observed::Observed,
+    outcome::Outcome,
+    plan::{Plan, plan},
     queue::Next,
+    release::{Milestone, Release, decide},
     report::report,
-    writer::{Connection, Writer},
+    writer::{Connection, Outdated, Writer},
 };
 
 pub struct Pass {
@@ -18,6 +21,7 @@ pub struct Pass {
     pub standing: Standing,
     /// Whether somebody else's change to a child was undone.
     pub repaired: bool,
+    pub milestone: Option<Milestone>,
 }
 
 pub enum Standing {
@@ -27,27 +31,61 @@ pub enum Standing {
 }
 
 impl Pass {
-    pub const FAILED: Self = Self { next: Next::Retry, standing: Standing::Unknown, repaired: false };
+    pub const FAILED: Self = Self { next: Next::Retry, standing: Standing::Unknown, repaired: false, milestone: None };
 }
 
 pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection) -> Pass {
     // Once deletion has begun, anything written would only get in the garbage collector's way.
     let Some(mut observed) = cache.observe(key).filter(|observed| !observed.is_deleting()) else {
-        return Pass { next: Next::OnChange, standing: Standing::Gone, repaired: false };
+        cache.config.follow(key, [].iter());
+        return Pass { next: Next::OnChange, standing: Standing::Gone, ..Pass::FAILED };
     };
-    let plan = plan(&observed);
+    // Pods keep their times in whole seconds, and ours are compared with theirs.
+    let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
+    let writer = Writer::new(connection, cache, key, &observed.stack);
+    let Ok((plan, outcome)) = act(&writer, &mut observed, now).await else { return Pass::FAILED };
 
-    let writer = Writer::new(connection, cache, key, &observed.stack.metadata);
-    let Ok(outcome) = writer.execute(&plan).await else { return Pass::FAILED };
-
-    outcome.update(&mut observed.children);
-    let report = report(&observed, &plan, &outcome, Timestamp::now());
-    let standing = Standing::Judged(report.reason);
-    match writer.publish(report).await {
-        Ok(()) => Pass { next: outcome.next(), standing, repaired: outcome.repaired() },
-        Err(error) => {
-            warn!(%error, "cannot write the status");
-            Pass::FAILED
-        }
+    let report = report(&observed, &plan, &outcome, now);
+    let mut pass = Pass {
+        next: outcome
+            .next()
+            .or_sooner(report.wake_at.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default())),
+        standing: Standing::Judged(report.reason),
+        repaired: outcome.repaired(),
+        milestone: outcome.milestone,
+    };
+    if let Err(error) = writer.publish(report).await {
+        warn!(%error, "cannot write the status");
+        pass.next = Next::Retry;
     }
+    if !writer.do_chores(&plan.chores).await {
+        pass.next = Next::Retry;
+    }
+    pass
+}
+
+/// Takes the release one step further, then brings the children into line with it.
+async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Result<(Plan, Outcome), Outdated> {
+    let mut outcome = Outcome::default();
+    if !observed.invalid.is_empty() {
+        return Ok((Plan::default(), outcome));
+    }
+    let config = writer.read_config(&observed.stack, now).await;
+    observed.config =
+        config.inspect_err(|error| warn!(%error, "cannot read a ConfigMap; retrying")).map_err(|_| Outdated)?;
+
+    let mut release = decide(observed, now);
+    if observed.stack.spec.is_suspended() {
+        return Ok((plan(observed, Release { wake_at: None, ..release }), outcome));
+    }
+    outcome.setback = writer.advance(observed, &release).await?;
+    if let Some(step) = release.step.as_ref().filter(|step| observed.history.head() == Some(&step.revision)) {
+        outcome.milestone = Some(step.milestone);
+        release = decide(observed, now);
+    }
+
+    let plan = plan(observed, release);
+    writer.execute(&plan, &mut outcome).await?;
+    outcome.update(&mut observed.children);
+    Ok((plan, outcome))
 }

@@ -15,4 +15,4 @@ mod wait;
 pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPACE};
 pub use process::Scratch;
 pub use sandbox::{Exclusive, Recording, Run, Sandbox, Tally, Traffic, cluster, http_get};
-pub use wait::eventually;
+pub use wait::{eventually, eventually_within};

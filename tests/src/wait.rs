@@ -12,7 +12,13 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(250);
 /// Calls `probe` until it gives a value, and fails the test if it never does.
 #[track_caller]
 pub fn eventually<T>(what: &str, probe: impl FnMut() -> Option<T>) -> T {
-    let Some(value) = poll(probe) else { panic!("waited {PATIENCE:?} in vain for: {what}") };
+    eventually_within(PATIENCE, what, probe)
+}
+
+/// For what is meant to take longer than [`PATIENCE`].
+#[track_caller]
+pub fn eventually_within<T>(limit: Duration, what: &str, probe: impl FnMut() -> Option<T>) -> T {
+    let Some(value) = poll_within(limit, probe) else { panic!("waited {limit:?} in vain for: {what}") };
     value
 }
 

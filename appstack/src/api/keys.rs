@@ -21,3 +21,12 @@ pub const RESTARTED_AT: &str = "kubectl.kubernetes.io/restartedAt";
 pub const MANAGED_KEYS: &str = "apps.htunn.io/managed-keys";
 /// Annotation on pods: the defaults that were derived for them.
 pub const DERIVED: &str = "apps.htunn.io/derived";
+
+/// Label on pods: the digest of their revision's template.
+pub const REVISION: &str = "apps.htunn.io/revision";
+/// Annotation on a stack: each new value opens another attempt at its revision.
+pub const RETRY: &str = "apps.htunn.io/retry";
+/// Annotation on a revision: the record of its latest attempt, as JSON.
+pub const RELEASE: &str = "apps.htunn.io/release";
+/// Annotation on a snapshot: the ConfigMap that it is a copy of.
+pub const SNAPSHOT_OF: &str = "apps.htunn.io/snapshot-of";

@@ -1,6 +1,6 @@
 //! The `rollout` section.
 
-use k8s_openapi::api::apps::v1::DeploymentStrategy;
+use k8s_openapi::{api::apps::v1::DeploymentStrategy, jiff::SignedDuration};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -25,10 +25,57 @@ pub struct RolloutSection {
     /// readiness probe, a `preStop` sleep of 5 seconds and `maxUnavailable: 0`. With no readiness probe:
     /// `minReadySeconds: 10`. Defaults to true.
     pub zero_downtime: Option<bool>,
+
+    /// Returns to the revision that served before when a release fails. The spec is left as it is. Defaults to true.
+    pub auto_rollback: Option<bool>,
+
+    /// How long a new pod may fail to pull an image or to create a container before the release fails. Defaults to 45.
+    pub fail_after_seconds: Option<i32>,
+
+    /// How many restarts of one container fail the release. Defaults to 2.
+    pub fail_after_restarts: Option<i32>,
+
+    /// How long a new pod may run without being ready. It gets longer if its startup probe allows that, and at least
+    /// three times what the serving pods needed. Defaults to 120.
+    pub fail_after_unready_seconds: Option<i32>,
+
+    /// How long a release must be ready, with no restart, before it can no longer fail. Defaults to 60.
+    pub stabilization_seconds: Option<i32>,
+
+    /// ConfigMaps that pods read directly. A change to one of these is no release, and is never rolled back.
+    pub live_config_maps: Option<Vec<String>>,
 }
 
 impl RolloutSection {
     pub const DEFAULT_PROGRESS_DEADLINE_SECONDS: i32 = 600;
+    pub const DEFAULT_FAIL_AFTER_SECONDS: i32 = 45;
+    pub const DEFAULT_FAIL_AFTER_RESTARTS: i32 = 2;
+    pub const DEFAULT_FAIL_AFTER_UNREADY_SECONDS: i32 = 120;
+    pub const DEFAULT_STABILIZATION_SECONDS: i32 = 60;
+
+    pub fn auto_rollback(&self) -> bool {
+        self.auto_rollback.unwrap_or(true)
+    }
+
+    pub fn fail_after(&self) -> SignedDuration {
+        seconds(self.fail_after_seconds.unwrap_or(Self::DEFAULT_FAIL_AFTER_SECONDS))
+    }
+
+    pub fn fail_after_restarts(&self) -> i32 {
+        self.fail_after_restarts.unwrap_or(Self::DEFAULT_FAIL_AFTER_RESTARTS)
+    }
+
+    pub fn fail_after_unready(&self) -> SignedDuration {
+        seconds(self.fail_after_unready_seconds.unwrap_or(Self::DEFAULT_FAIL_AFTER_UNREADY_SECONDS))
+    }
+
+    pub fn stabilization(&self) -> SignedDuration {
+        seconds(self.stabilization_seconds.unwrap_or(Self::DEFAULT_STABILIZATION_SECONDS))
+    }
+
+    pub fn revision_history_limit(&self) -> usize {
+        self.revision_history_limit.and_then(|limit| limit.try_into().ok()).unwrap_or(10)
+    }
 
     pub fn zero_downtime(&self) -> bool {
         self.zero_downtime.unwrap_or(true)
@@ -37,4 +84,8 @@ impl RolloutSection {
     pub fn progress_deadline_seconds(&self) -> i32 {
         self.progress_deadline_seconds.unwrap_or(Self::DEFAULT_PROGRESS_DEADLINE_SECONDS)
     }
+}
+
+fn seconds(count: i32) -> SignedDuration {
+    SignedDuration::from_secs(count.into())
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
@@ -45,6 +45,12 @@ pub struct AppStackStatus {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub urls: Vec<String>,
 
+    /// The revision that serves. Absent until one has rolled out.
+    pub revision: Option<ServingRevision>,
+
+    /// The latest release that failed, for as long as its revision is kept.
+    pub last_failure: Option<Failure>,
+
     /// Ready, Available, Progressing, Degraded and, only while it is true, Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
@@ -53,6 +59,32 @@ pub struct AppStackStatus {
     /// The objects that the operator keeps for this stack.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub children: Vec<ChildRecord>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ServingRevision {
+    /// The revision's number.
+    pub number: i64,
+    /// The image of its main container.
+    pub image: String,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Failure {
+    /// The number of the revision that failed.
+    pub revision: i64,
+    /// The image of its main container.
+    pub image: String,
+    /// Who made the change, if that is known.
+    pub changed_by: Option<String>,
+    /// The kind of failure, such as `ImagePullFailed` or `ContainerCrashed`.
+    pub reason: String,
+    /// The cause, in words.
+    pub message: String,
+    /// When the release was found to have failed.
+    pub time: Time,
 }
 
 /// The operator's last write to a child. While both digests hold, the child needs no other.
@@ -118,7 +150,10 @@ api_names! {
     Reason {
         RolloutComplete,
         RollingOut,
+        /// A release failed, and there is nothing to go back to, or `autoRollback` is off.
         RolloutFailed,
+        RolledBack,
+        WaitingForConfig,
         /// The release finished earlier, and some of its pods have stopped serving since.
         PodsUnavailable,
         InvalidSpec,
@@ -127,12 +162,25 @@ api_names! {
         /// The API server refused to store a child.
         ChildRefused,
         /// The stack asks for a route, and the cluster has no Gateway API.
-GatewayAPIMissing,
-Suspended,
+        GatewayAPIMissing,
+        Suspended,
         MinimumReplicasAvailable,
         MinimumReplicasUnavailable,
-        /// Pods cannot be created, because of a quota for example.
+        InvalidImageName, ImagePullFailed,
+        /// A missing Secret or key, for example.
+        ContainerConfigError,
+        OOMKilled,
+        ContainerCrashed,
+        Unschedulable,
+        ProbeFailing,
+        /// A pull, a mount or an init container takes long.
+        SlowStart,
+        QuotaExceeded,
+        PodSecurityViolation,
+        ServiceAccountMissing,
+        /// Pods cannot be created, for none of the three reasons above.
         PodsRefused,
+        ProgressDeadlineExceeded,
         /// The autoscaler cannot read its metrics.
         MetricsUnavailable,
         Healthy,

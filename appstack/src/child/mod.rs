@@ -9,4 +9,4 @@ mod tests;
 pub use claim::{Claim, Obstacle, claim, controller_of, is_managed};
 pub use content::Content;
 pub(crate) use content::list_managed_keys;
-pub use replace::{creation, replacement};
+pub use replace::{creation, rejoin, replacement};

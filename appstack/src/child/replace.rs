@@ -90,3 +90,13 @@ fn part_shared_node_ports(spec: &mut Value, live_spec: &Value) {
         }
     }
 }
+
+/// Gives a Deployment that returns to a revision the pod metadata of that revision's running ReplicaSet. A newer
+/// `restartedAt`, or another controller's newer annotation, would replace the healthy pods that it returns to.
+pub fn rejoin(deployment: &mut Value, replica_sets: &[DynamicObject]) {
+    let ready = |set: &&DynamicObject| set.data["status"]["readyReplicas"].as_i64();
+    let Some(running) = replica_sets.iter().filter(|set| ready(set) > Some(0)).max_by_key(ready) else { return };
+    let metadata = &mut deployment["spec"]["template"]["metadata"];
+    metadata.clone_from(&running.data["spec"]["template"]["metadata"]);
+    metadata["labels"].as_object_mut().map(|labels| labels.remove("pod-template-hash"));
+}

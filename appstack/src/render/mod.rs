@@ -15,12 +15,12 @@ mod tests;
 
 pub(crate) use derived::{DERIVED_CPU_REQUEST, lacks_request};
 pub use derived::{Derived, NamespaceDefaults};
-use k8s_openapi::api::core::v1::{PodTemplateSpec, Service};
+use k8s_openapi::api::core::v1::{ContainerPort, PodTemplateSpec, Service};
 pub use kind::ChildKind;
 pub(crate) use metadata::section_metadata;
-pub use metadata::{child_name, selector};
+pub use metadata::{child_name, owned, selector};
+pub(crate) use pod::{is_native_sidecar, pod_labels, serving_containers};
 pub use pod::{main_ports, pod_template};
-pub(crate) use pod::{pod_labels, serving_containers};
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use service::find_port;
@@ -53,12 +53,15 @@ pub struct Rendered {
 
 /// Everything that a stack wants once its spec is fully rolled out.
 pub fn stack(stack: &AppStack, namespace: NamespaceDefaults) -> Rendered {
-    around(stack, pod_template(stack, namespace))
+    around(stack, pod_template(stack, namespace), None)
 }
 
-/// The children around a given pod template.
-pub fn around(stack: &AppStack, template: PodTemplateSpec) -> Rendered {
-    let service = service::build(stack, &main_ports(&stack.spec));
+/// The children around a given pod template. While other pods are `serving`, the Service keeps following their ports:
+/// switching any sooner would cut them off for a release that may never work.
+pub fn around(stack: &AppStack, template: PodTemplateSpec, serving: Option<&PodTemplateSpec>) -> Rendered {
+    let incoming = ports_of(&template);
+    let exposed = serving.map(ports_of).filter(|ports| !ports.is_empty()).unwrap_or(incoming);
+    let service = service::build(stack, exposed, incoming);
     let service = service.as_ref();
     let children = [
         Some(Child::new(ChildKind::Deployment, &deployment::build(stack, template))),
@@ -88,5 +91,10 @@ const MAX_URLS: usize = 20;
 
 /// The Service of the fully rolled out spec.
 pub(crate) fn final_service(stack: &AppStack) -> Option<Service> {
-    service::build(stack, &main_ports(&stack.spec))
+    let ports = main_ports(&stack.spec);
+    service::build(stack, &ports, &ports)
+}
+
+fn ports_of(template: &PodTemplateSpec) -> &[ContainerPort] {
+    template.spec.as_ref().and_then(|pod| pod.containers.first()?.ports.as_deref()).unwrap_or_default()
 }

@@ -8,8 +8,8 @@ use k8s_openapi::{
 use super::{ChildKind, metadata};
 use crate::{AppStack, StringMap};
 
-/// `container_ports` are exposed unless the Service lists its own.
-pub fn build(stack: &AppStack, container_ports: &[ContainerPort]) -> Option<Service> {
+/// `container_ports` are exposed unless the Service lists its own. The `incoming` ones are about to replace them.
+pub fn build(stack: &AppStack, container_ports: &[ContainerPort], incoming: &[ContainerPort]) -> Option<Service> {
     if !stack.spec.has_service_with(!container_ports.is_empty()) {
         return None;
     }
@@ -17,7 +17,7 @@ pub fn build(stack: &AppStack, container_ports: &[ContainerPort]) -> Option<Serv
     let is_external_name = section.is_external_name();
     let mut spec = section.spec;
     if spec.ports.as_ref().is_none_or(Vec::is_empty) {
-        let mut ports: Vec<_> = container_ports.iter().map(exposing).collect();
+        let mut ports: Vec<_> = container_ports.iter().map(|port| exposing(port, incoming)).collect();
         if let (Some(number), [only]) = (section.port, &mut *ports) {
             only.port = number;
         }
@@ -37,14 +37,19 @@ fn default_selector(stack: &AppStack) -> StringMap {
 }
 
 /// Targets the port by name where it has one, so that old and new pods both serve while its number changes.
-fn exposing(port: &ContainerPort) -> ServicePort {
+/// While its name changes, the number does that.
+fn exposing(port: &ContainerPort, incoming: &[ContainerPort]) -> ServicePort {
     let name = port.name.clone().filter(|name| !name.is_empty());
     let protocol = port.protocol.as_deref().unwrap_or("TCP").to_ascii_lowercase();
+    let is_being_renamed = incoming.iter().all(|new| new.name != port.name)
+        && incoming.iter().any(|new| new.container_port == port.container_port);
     ServicePort {
         name: Some(name.clone().unwrap_or_else(|| format!("{protocol}-{}", port.container_port))),
         port: port.container_port,
         protocol: port.protocol.clone(),
-        target_port: Some(name.map_or(IntOrString::Int(port.container_port), IntOrString::String)),
+        target_port: Some(
+            name.filter(|_| !is_being_renamed).map_or(IntOrString::Int(port.container_port), IntOrString::String),
+        ),
         ..ServicePort::default()
     }
 }

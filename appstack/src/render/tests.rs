@@ -165,3 +165,15 @@ fn an_ingress_and_a_route_lead_to_the_service_and_give_the_urls() {
     assert_eq!(rendered.endpoint.unwrap(), "front.shop.svc:80");
     assert_eq!(rendered.urls, ["https://a.shop.example/", "http://shop.example/", "https://b.example/v1"]);
 }
+
+#[test]
+fn the_service_follows_the_serving_ports_and_reaches_the_incoming_pods_where_it_can() {
+    let template = |spec: &Value| pod_template(&stack(spec), NamespaceDefaults::default());
+    let during = |new: Value| {
+        let children = around(&stack(&new), template(&new), Some(&template(&json!({"port": 80})))).children;
+        children[1].object["spec"]["ports"].clone()
+    };
+    let by_name = json!([{"name": "http", "port": 80, "targetPort": "http"}]);
+    assert_eq!([during(json!({"port": 90})), during(json!({}))], [by_name.clone(), by_name]);
+    assert_eq!(during(json!({"ports": [{"name": "web", "containerPort": 80}]}))[0]["targetPort"], 80);
+}

@@ -29,7 +29,7 @@ pub fn crd() -> Value {
                 "additionalPrinterColumns": printer_columns(),
                 "schema": {"openAPIV3Schema": {
                     "description": "An AppStack runs one application. The operator keeps its Deployment, Service and \
-                        autoscaler true to the spec.",
+                        other children true to the spec, and undoes bad releases.",
                     "type": "object",
                     "required": ["spec"],
                     "properties": {"spec": structural::spec(), "status": structural::status()},

@@ -7,6 +7,7 @@ mod exposure;
 mod name;
 mod pod;
 mod ports;
+mod rollout;
 #[cfg(test)]
 mod tests;
 mod update;
@@ -47,6 +48,7 @@ pub fn validate(stack: &AppStack) -> Findings {
     }
     autoscaling::check(spec, &mut findings);
     exposure::check(stack, &mut findings);
+    rollout::check(stack, &mut findings);
     disruption_budget::check(spec, &mut findings);
     schema::for_each_quantity(&json::to_value(spec), |value, path| {
         match value.as_str().unwrap_or_default().parse::<Amount>() {

@@ -182,3 +182,20 @@ fn gaining_or_losing_the_derived_cpu_request_is_a_warning() {
         |old, new| validate_update(old, new).warnings.iter().any(|warning| warning.message.contains("replaces them"));
     assert!(warns(&fixed, &scaled) && warns(&scaled, &fixed) && !warns(&scaled, &scaled));
 }
+
+#[test]
+fn release_thresholds_have_floors_and_a_live_config_map_must_be_in_use() {
+    assert_eq!(
+        errors(&json!({"rollout": {"failAfterRestarts": 0, "stabilizationSeconds": 0}})),
+        ["spec.rollout.failAfterRestarts: Invalid value: 0: must be 1 or more"]
+    );
+    let spec =
+        json!({"envFrom": [{"configMapRef": {"name": "flags"}}], "rollout": {"liveConfigMaps": ["flags", "flag"]}});
+    assert_eq!(warned_paths(&spec), ["spec.rollout.liveConfigMaps[1]"]);
+}
+
+#[test]
+fn a_service_port_that_gets_no_probe_or_an_unusual_node_port_is_a_warning() {
+    let service = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 80}]});
+    assert_eq!(warned_paths(&json!({"service": service})), ["spec.service.ports", "spec.service.ports[0].nodePort"]);
+}

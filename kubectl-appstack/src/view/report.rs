@@ -1,5 +1,7 @@
 //! The report on one stack: the answer first, then the evidence.
 
+use appstack::diagnosis::{PodHealth, diagnose};
+use appstack::keys;
 use appstack::status::{ConditionType, Reason};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use k8s_openapi::jiff::Timestamp;
@@ -14,8 +16,13 @@ use crate::stack::{Health, Stack, Verdict};
 pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
     let verdict = stack.verdict();
     Text::paragraphs([
-        verdict::headline(stack, &verdict).plain(format!(", {}", stack.image())).into(),
-        cause(stack, &verdict).into_iter().chain(next_step(stack, &verdict, related)).collect(),
+        verdict::headline(stack, &verdict).plain(serving(stack)).into(),
+        cause(&verdict)
+            .into_iter()
+            .chain(trouble(stack, related, now))
+            .chain(last_failure(stack, &verdict, now))
+            .chain(next_step(stack, &verdict, related))
+            .collect(),
         addresses(stack),
         conditions(stack, now),
         tree::render(related, now),
@@ -24,12 +31,33 @@ pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
     ])
 }
 
-fn cause(stack: &Stack, verdict: &Verdict) -> Option<Line> {
-    if verdict.health != Health::Ready {
-        return Some(Line::from(&verdict.message));
+fn serving(stack: &Stack) -> String {
+    match &stack.status.revision {
+        Some(revision) => format!(", serving revision {} ({})", revision.number, revision.image),
+        None => format!(", {}", stack.image()),
     }
-    let degraded = stack.current(ConditionType::Degraded).filter(|condition| condition.status == "True")?;
-    Some(Line::new(WARN, "Degraded: ").plain(&degraded.message))
+}
+
+fn cause(verdict: &Verdict) -> Option<Line> {
+    (verdict.health != Health::Ready).then(|| Line::from(&verdict.message))
+}
+
+/// What is wrong that the verdict does not say. If the operator has not spoken, the pods themselves are asked.
+fn trouble(stack: &Stack, related: &Related, now: Timestamp) -> Option<Line> {
+    let message = match stack.current(ConditionType::Degraded).filter(|condition| condition.status == "True") {
+        Some(degraded) => degraded.message.clone(),
+        None => diagnose(&related.pods.iter().map(PodHealth::of).collect::<Vec<_>>(), None, None, now)?.message,
+    };
+    (!stack.verdict().message.contains(&message)).then(|| Line::new(WARN, "Degraded: ").plain(message))
+}
+
+fn last_failure(stack: &Stack, verdict: &Verdict, now: Timestamp) -> Option<Line> {
+    let failure = stack.status.last_failure.as_ref()?;
+    let by = failure.changed_by.as_ref().map(|user| format!(", by {user}")).unwrap_or_default();
+    let which =
+        format!("revision {} ({}{by}), {} ago", failure.revision, failure.image, age::since(Some(failure.time.0), now));
+    let line = Line::new(FAINT, "Last failure: ").plain(which);
+    Some(if verdict.message.contains(&failure.message) { line } else { line.plain(": ").plain(&failure.message) })
 }
 
 fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line> {
@@ -49,6 +77,12 @@ fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line
         }
         _ if verdict.reason == Reason::InvalidSpec.as_str() => {
             format!("fix the spec and apply it, or run: kubectl edit appstack {name} -n {namespace}")
+        }
+        _ if verdict.reason == Reason::RolledBack.as_str() => {
+            format!(
+                "fix the spec and apply it, or run: kubectl annotate appstack {name} -n {namespace} --overwrite {}=$(date +%s)",
+                keys::RETRY
+            )
         }
         (_, Some((pod, state))) if state.restarts > 0 => format!("kubectl logs {pod} -n {namespace} --previous"),
         (_, Some((pod, _))) => format!("kubectl describe pod {pod} -n {namespace}"),

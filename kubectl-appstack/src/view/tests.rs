@@ -168,6 +168,20 @@ fn failing_pods_come_first_and_give_the_next_command() {
 }
 
 #[test]
+fn a_rolled_back_stack_says_what_serves_what_failed_and_who_changed_it() {
+    let cause = r#"container "api" exited with code 1 (2 restarts)"#;
+    let message = format!("rolled back to revision 6 (api:1.4.2), because revision 7 (api:1.5.0) failed: {cause}");
+    let mut stack =
+        stack("api", &[["Ready", "False", "RolledBack", &message], ["Stalled", "True", "RolledBack", &message]]);
+    stack.status.revision = Some(object(json!({"number": 6, "image": "api:1.4.2"})));
+    let time = now() - k8s_openapi::jiff::SignedDuration::from_mins(4);
+    stack.status.last_failure = Some(object(
+        json!({"revision": 7, "image": "api:1.5.0", "changedBy": "ci", "reason": "ContainerCrashed", "message": cause, "time": time}),
+    ));
+    assert_snapshot!(plain(&report::render(&stack, &Related::default(), now())));
+}
+
+#[test]
 fn a_stalled_stack_says_what_to_do() {
     assert_snapshot!(plain(&report::render(&stalled(), &Related::default(), now())));
 }

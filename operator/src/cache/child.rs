@@ -42,6 +42,8 @@ enum State {
 pub struct Rollout {
     /// Whether the counts below describe the Deployment's present spec.
     pub is_observed: bool,
+    /// Of its pod template.
+    pub revision: Option<Digest>,
     pub desired: i32,
     pub total: i32,
     pub updated: i32,
@@ -114,10 +116,19 @@ impl LiveChild {
 }
 
 impl Rollout {
+    /// Whether every pod is new and available. Below `min_replicas`, the autoscaler has yet to act.
+    pub fn is_complete(&self, min_replicas: i32) -> bool {
+        let &Self { desired, total, updated, available, .. } = self;
+        self.is_observed && desired >= min_replicas && updated == desired && total == desired && available >= desired
+    }
+
     fn of(deployment: &DynamicObject) -> Self {
         let status = &deployment.data["status"];
         Self {
             is_observed: status["observedGeneration"].as_i64() >= deployment.metadata.generation,
+            revision: deployment.data["spec"]["template"]["metadata"]["labels"][keys::REVISION]
+                .as_str()
+                .and_then(|label| label.parse().ok()),
             desired: count(&deployment.data["spec"]["replicas"]),
             total: count(&status["replicas"]),
             updated: count(&status["updatedReplicas"]),

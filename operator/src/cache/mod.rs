@@ -1,7 +1,10 @@
 //! What the watches have seen, cut down to what planning reads.
 
 mod child;
+mod config;
+mod kept;
 mod limit_range;
+mod pod;
 mod stack;
 mod store;
 mod watch;
@@ -9,19 +12,29 @@ mod watch;
 use std::{collections::BTreeMap, sync::Arc};
 
 use appstack::{
-    AppStack, keys,
+    AppStack,
+    diagnosis::PodHealth,
+    keys,
     render::{ChildKind, NamespaceDefaults},
 };
-use k8s_openapi::api::core::v1::LimitRange;
+use k8s_openapi::api::core::v1::{Event, LimitRange, Pod};
 use kube::{Client, core::ApiResource};
 use tokio::{sync::mpsc::UnboundedSender, task::JoinSet};
 
 pub use self::{
     child::{LiveChild, Rollout},
+    config::ConfigState,
+    kept::{Kept, KeptKind},
     store::{Projection, Store},
     watch::Signal,
 };
-use self::{limit_range::CachedLimitRange, stack::CachedStack, watch::Watches};
+use self::{
+    config::ConfigCache,
+    limit_range::CachedLimitRange,
+    pod::MountFailure,
+    stack::CachedStack,
+    watch::{Filter, Watches},
+};
 use crate::{key::Key, observed::Observed};
 
 /// One cache for the whole cluster, or one for each watched namespace, in order.
@@ -93,28 +106,55 @@ impl Caches {
 pub struct Cache {
     pub stacks: Arc<Store<CachedStack>>,
     pub children: BTreeMap<ChildKind, Arc<Store<LiveChild>>>,
+    pub config: Arc<ConfigCache>,
+    revisions: Arc<Store<Kept>>,
+    snapshots: Arc<Store<Kept>>,
+    pods: Arc<Store<PodHealth>>,
+    mount_failures: Arc<Store<MountFailure>>,
     limit_ranges: Arc<Store<CachedLimitRange>>,
 }
 
 impl Cache {
     fn start(watches: &mut Watches) -> Self {
+        let (ours, config_maps) = (Filter::Labels(keys::STACK), KeptKind::Snapshot.api_resource());
+        let our_pods = format!("{},{}", keys::STACK, keys::REVISION);
         Self {
-            stacks: watches.start(ApiResource::erase::<AppStack>(&()), None, ()),
-            children: ChildKind::ALL
-                .map(|kind| (kind, watches.start(kind.api_resource(), Some(keys::STACK), kind)))
-                .into(),
-            limit_ranges: watches.start(ApiResource::erase::<LimitRange>(&()), None, ()),
+            stacks: watches.objects(ApiResource::erase::<AppStack>(&()), Filter::All, ()),
+            children: ChildKind::ALL.map(|kind| (kind, watches.objects(kind.api_resource(), ours, kind))).into(),
+            config: watches.metadata(config_maps.clone(), Filter::All, ConfigCache::default()),
+            revisions: watches.objects(KeptKind::Revision.api_resource(), ours, KeptKind::Revision),
+            snapshots: watches.metadata(config_maps, ours, Store::new(KeptKind::Snapshot)),
+            pods: watches.objects(ApiResource::erase::<Pod>(&()), Filter::Labels(&our_pods), ()),
+            mount_failures: watches.objects(
+                ApiResource::erase::<Event>(&()),
+                Filter::Fields("reason=FailedMount,involvedObject.kind=Pod"),
+                (),
+            ),
+            limit_ranges: watches.objects(ApiResource::erase::<LimitRange>(&()), Filter::All, ()),
+        }
+    }
+
+    pub fn kept(&self, kind: KeptKind) -> &Store<Kept> {
+        match kind {
+            KeptKind::Revision => &self.revisions,
+            KeptKind::Snapshot => &self.snapshots,
         }
     }
 
     pub fn observe(&self, key: &Key) -> Option<Observed> {
         let (stack, unreadable) = self.stacks.get(key)?.decode();
-        let cpu_request = self.limit_ranges.shared_in(key).iter().any(|range| range.supplies_cpu_request);
-        Some(Observed {
-            stack,
-            unreadable,
-            children: self.children.values().flat_map(|store| store.of_stack(key)).collect(),
-            namespace: NamespaceDefaults { cpu_request },
-        })
+        let mut observed = Observed::of(stack, unreadable);
+        observed.namespace = NamespaceDefaults {
+            cpu_request: self.limit_ranges.shared_in(key).iter().any(|range| range.supplies_cpu_request),
+        };
+        observed.children = self.children.values().flat_map(|store| store.of_stack(key)).collect();
+        observed.keep_all([&self.revisions, &self.snapshots].into_iter().flat_map(|store| store.of_stack(key)));
+        observed.pods = self.pods.of_stack(key);
+        for pod in observed.pods.iter_mut().filter(|pod| pod.is_mounting) {
+            for MountFailure(words) in self.mount_failures.of_stack(&key.sibling(&pod.name)) {
+                pod.note_mount_failure(&words);
+            }
+        }
+        Some(observed)
     }
 }

@@ -9,7 +9,10 @@ use std::{
 use kube::{ResourceExt, api::DynamicObject, runtime::watcher::Event};
 use parking_lot::Mutex;
 
-use super::{Signal, watch::Presence};
+use super::{
+    Signal,
+    watch::{Presence, Sink},
+};
 use crate::key::Key;
 
 /// Stands in for a stack's name on objects that concern every stack of their namespace.
@@ -31,8 +34,8 @@ pub trait Projection: Clone + PartialEq + Send + 'static {
 }
 
 pub struct Store<P: Projection> {
-    pub(super) context: P::Context,
-    pub(super) presence: Presence,
+    context: P::Context,
+    presence: Presence,
     state: Mutex<State<P>>,
 }
 
@@ -93,8 +96,19 @@ impl<P: Projection> Store<P> {
             .collect()
     }
 
-    /// Takes in one event of the watch, and says whom it concerns.
-    pub fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal> {
+    /// Takes in the answer to a write of ours ahead of the watch, so that the next pass does not repeat the write.
+    ///
+    /// An answer that the watch has passed, or that overlaps a list, is dropped: the object may be gone by now.
+    pub fn record(&self, answer: DynamicObject, sent: Instant) {
+        let mut state = self.state.lock();
+        if state.watching_since.is_some_and(|since| since <= sent) && version_of(&answer) > state.reached {
+            state.insert(key_of(&answer), answer, &self.context);
+        }
+    }
+}
+
+impl<P: Projection> Sink for Store<P> {
+    fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal> {
         let mut state = self.state.lock();
         let stacks = match event {
             Event::Init => {
@@ -126,14 +140,8 @@ impl<P: Projection> Store<P> {
         stacks.into_iter().map(signal).collect()
     }
 
-    /// Takes in the answer to a write of ours ahead of the watch, so that the next pass does not repeat the write.
-    ///
-    /// An answer that the watch has passed, or that overlaps a list, is dropped: the object may be gone by now.
-    pub fn record(&self, answer: DynamicObject, sent: Instant) {
-        let mut state = self.state.lock();
-        if state.watching_since.is_some_and(|since| since <= sent) && version_of(&answer) > state.reached {
-            state.insert(key_of(&answer), answer, &self.context);
-        }
+    fn presence(&self) -> Option<&Presence> {
+        P::is_optional(&self.context).then_some(&self.presence)
     }
 }
 
@@ -174,7 +182,7 @@ impl<P: Projection> State<P> {
     }
 }
 
-fn key_of(object: &DynamicObject) -> Key {
+pub(super) fn key_of(object: &DynamicObject) -> Key {
     Key::new(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any())
 }
 

@@ -5,10 +5,10 @@ use std::sync::{
     atomic::{AtomicBool, Ordering},
 };
 
-use futures::StreamExt;
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use kube::{
-    Api, Client,
-    api::{ApiResource, DynamicObject},
+    Api, Client, Resource,
+    api::{ApiResource, DynamicObject, PartialObjectMeta},
     runtime::watcher::{self, Event, watcher},
 };
 use tokio::{
@@ -59,35 +59,97 @@ pub struct Watches<'a> {
     pub tasks: &'a mut JoinSet<()>,
 }
 
-impl Watches<'_> {
-    pub fn start<P: Projection>(
-        &mut self,
-        resource: ApiResource,
-        labels: Option<&str>,
-        context: P::Context,
-    ) -> Arc<Store<P>> {
-        let api = match self.namespace {
-            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, &resource),
-            None => Api::all_with(self.client.clone(), &resource),
-        };
-        let config =
-            watcher::Config { label_selector: labels.map(str::to_owned), ..Default::default() }.page_size(PAGE_SIZE);
-        let store = Arc::new(Store::new(context));
-        let synced = Signal::Synced(self.namespace.map(str::to_owned));
-        self.tasks.spawn(fill(Arc::clone(&store), api, config, resource.kind, self.signals.clone(), synced));
-        store
+/// Takes in a watch's events.
+pub trait Sink: Send + Sync + 'static {
+    /// Says whom the event concerns.
+    fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal>;
+
+    /// For a kind that the operator can do without.
+    fn presence(&self) -> Option<&Presence> {
+        None
     }
 }
 
-async fn fill<P: Projection>(
-    store: Arc<Store<P>>,
-    api: Api<DynamicObject>,
-    config: watcher::Config,
+/// Which objects of a kind to watch.
+#[derive(Clone, Copy)]
+pub enum Filter<'a> {
+    All,
+    Labels(&'a str),
+    Fields(&'a str),
+}
+
+type Events = BoxStream<'static, watcher::Result<Event<DynamicObject>>>;
+
+impl Watches<'_> {
+    pub fn objects<P: Projection>(
+        &mut self,
+        resource: ApiResource,
+        filter: Filter,
+        context: P::Context,
+    ) -> Arc<Store<P>> {
+        let (api, config) = (self.api::<DynamicObject>(&resource), filter.config());
+        self.start(Store::new(context), resource.kind, move || watcher(api.clone(), config.clone()).boxed())
+    }
+
+    /// Has the API server send nothing but metadata.
+    pub fn metadata<S: Sink>(&mut self, resource: ApiResource, filter: Filter, sink: S) -> Arc<S> {
+        let (api, config) = (self.api::<PartialObjectMeta<DynamicObject>>(&resource), filter.config());
+        let whole = |partial: PartialObjectMeta<_>| DynamicObject {
+            types: None,
+            metadata: partial.metadata,
+            data: serde_json::Value::Null,
+        };
+        let convert = move |event| match event {
+            Event::Init => Event::Init,
+            Event::InitApply(partial) => Event::InitApply(whole(partial)),
+            Event::InitDone => Event::InitDone,
+            Event::Apply(partial) => Event::Apply(whole(partial)),
+            Event::Delete(partial) => Event::Delete(whole(partial)),
+        };
+        self.start(sink, resource.kind, move || watcher(api.clone(), config.clone()).map_ok(convert).boxed())
+    }
+
+    fn api<K: Resource<DynamicType = ApiResource, Scope = kube::core::DynamicResourceScope>>(
+        &self,
+        resource: &ApiResource,
+    ) -> Api<K> {
+        match self.namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, resource),
+            None => Api::all_with(self.client.clone(), resource),
+        }
+    }
+
+    fn start<S: Sink>(
+        &mut self,
+        sink: S,
+        kind: String,
+        list_and_watch: impl Fn() -> Events + Send + 'static,
+    ) -> Arc<S> {
+        let sink = Arc::new(sink);
+        let synced = Signal::Synced(self.namespace.map(str::to_owned));
+        self.tasks.spawn(fill(sink.clone(), Box::new(list_and_watch), kind, self.signals.clone(), synced));
+        sink
+    }
+}
+
+impl Filter<'_> {
+    fn config(self) -> watcher::Config {
+        let config = watcher::Config::default().page_size(PAGE_SIZE);
+        match self {
+            Self::All => config,
+            Self::Labels(selector) => config.labels(selector),
+            Self::Fields(selector) => config.fields(selector),
+        }
+    }
+}
+
+async fn fill(
+    store: Arc<dyn Sink>,
+    list_and_watch: Box<dyn Fn() -> Events + Send>,
     kind: String,
     signals: UnboundedSender<Signal>,
     synced: Signal,
 ) {
-    let list_and_watch = || watcher(api.clone(), config.clone()).boxed();
     let mut first_sync = Some(synced);
     let mut take_in = |event: Event<DynamicObject>| {
         let synced = first_sync.take_if(|_| matches!(event, Event::InitDone));
@@ -100,15 +162,15 @@ async fn fill<P: Projection>(
             Ok(Event::Init) => take_in(Event::Init),
             Ok(event) => {
                 failures = 0;
-                store.presence.is_missing.store(false, Ordering::Relaxed);
+                store.presence().inspect(|presence| presence.is_missing.store(false, Ordering::Relaxed));
                 take_in(event);
             }
-            Err(error) if status_code(&error) == Some(404) && P::is_optional(&store.context) => {
-                store.presence.is_missing.store(true, Ordering::Relaxed);
+            Err(error) if let (Some(404), Some(presence)) = (status_code(&error), store.presence()) => {
+                presence.is_missing.store(true, Ordering::Relaxed);
                 take_in(Event::Init);
                 take_in(Event::InitDone);
                 sleep(LOOK_AGAIN_AFTER).await;
-                store.presence.asked.notified().await;
+                presence.asked.notified().await;
                 events = list_and_watch();
             }
             Err(error) => {

@@ -2,21 +2,23 @@
 
 #[cfg(test)]
 mod tests;
+mod upkeep;
 
 use appstack::{
-    Digest, Finding,
+    Digest,
+    release::Revision,
     render::{self, Child, ChildKind, Rendered},
     status::{ChildRecord, ConditionType, Reason},
 };
 
-use crate::{cache::LiveChild, observed::Observed, outcome::Subject};
+pub use self::upkeep::Chore;
+use crate::{cache::LiveChild, observed::Observed, outcome::Subject, release::Release};
 
 #[derive(Debug, Default)]
 pub struct Plan {
-    /// Why the spec cannot be acted on. Running children are then left as they are.
-    pub invalid: Vec<Finding>,
-    /// Whether the writes are only to be reported, not made.
-    pub is_suspended: bool,
+    /// What is left to do for the release.
+    pub release: Release,
+    pub chores: Vec<Chore>,
     /// The children that the spec calls for.
     pub wanted: Vec<Subject>,
     /// What it takes for the children to match the spec, in order.
@@ -47,6 +49,8 @@ pub struct Wanted {
     pub cause: Cause,
     /// For a Deployment that an autoscaler sizes: how many pods to run if it has none.
     pub autoscaled_start: Option<i32>,
+    /// For a Deployment that returns to a revision whose pods still run: that revision.
+    pub rejoins: Option<Digest>,
 }
 
 impl Wanted {
@@ -72,18 +76,19 @@ pub enum Cause {
     Drifted,
 }
 
-pub fn plan(observed: &Observed) -> Plan {
-    let stack = &observed.stack;
-    let invalid =
-        if observed.unreadable.is_empty() { appstack::validate(stack).errors } else { observed.unreadable.clone() };
-    let mut plan = Plan { invalid, is_suspended: stack.spec.is_suspended(), ..Plan::default() };
-    if plan.invalid.is_empty() {
-        let Rendered { children, endpoint, urls } = render::stack(stack, observed.namespace);
-        (plan.endpoint, plan.urls) = (endpoint, urls);
-        plan.wanted = children.iter().map(|child| Subject { kind: child.kind, name: child.name.clone() }).collect();
-        plan.writes = converge(observed, children);
+/// The Deployment is only ever built from a stored revision. Until there is one, nothing is.
+pub fn plan(observed: &Observed, release: Release) -> Plan {
+    let Some(target) = observed.history.target() else { return Plan { release, ..Plan::default() } };
+    let serving = observed.history.serving().filter(|serving| serving.id != target.id).map(Revision::template);
+    let Rendered { children, endpoint, urls } = render::around(&observed.stack, target.template(), serving.as_ref());
+    Plan {
+        release,
+        chores: if observed.stack.spec.is_suspended() { Vec::new() } else { upkeep::chores(observed) },
+        wanted: children.iter().map(|child| Subject { kind: child.kind, name: child.name.clone() }).collect(),
+        writes: converge(observed, children),
+        endpoint,
+        urls,
     }
-    plan
 }
 
 fn converge(observed: &Observed, children: Vec<Child>) -> Vec<Write> {
@@ -124,8 +129,18 @@ fn unconverged(observed: &Observed, child: Child) -> Option<Wanted> {
         None if may_exist(observed, &child) => Cause::Changed,
         None => Cause::New,
     };
-    let autoscaled_start = autoscaled_start(observed).filter(|_| child.kind == ChildKind::Deployment);
-    Some(Wanted { child, rendered, cause, autoscaled_start })
+    let is_deployment = child.kind == ChildKind::Deployment;
+    let running =
+        observed.history.target().filter(|target| observed.pods_of(target).next().is_some()).map(|target| target.id);
+    let rejoins =
+        running.filter(|_| is_deployment && observed.rollout().is_some_and(|rollout| rollout.revision != running));
+    Some(Wanted {
+        child,
+        rendered,
+        cause,
+        rejoins,
+        autoscaled_start: autoscaled_start(observed).filter(|_| is_deployment),
+    })
 }
 
 fn may_exist(observed: &Observed, child: &Child) -> bool {

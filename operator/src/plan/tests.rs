@@ -2,7 +2,7 @@ use appstack::render::ChildKind::{Autoscaler, Deployment, Service};
 use serde_json::{Value, json};
 
 use super::*;
-use crate::fixtures::{World, new_stack};
+use crate::fixtures::{World, at, new_stack, plan};
 
 fn autoscaled() -> Value {
     json!({"port": 80, "replicas": 3, "autoscaling": {"enabled": true, "minReplicas": 2, "maxReplicas": 9}})
@@ -34,6 +34,8 @@ fn only_the_child_that_an_edit_reaches_is_written() {
 fn pruning_comes_last() {
     let mut world = World::new(autoscaled());
     world.edit_spec(&json!({"port": null, "autoscaling": null}));
+
+    world.observed.take_step(at(1));
     assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed)), (Service, None), (Autoscaler, None)]);
 }
 
@@ -60,16 +62,8 @@ fn a_deployment_starts_at_the_minimum_or_at_the_size_that_the_autoscaler_knew() 
 fn a_labelled_object_of_another_owner_is_not_pruned() {
     let mut world = World::new(json!({"port": 80}));
     world.edit_child(Service, &json!({"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Other", "name": "x", "uid": "9", "controller": true}]}}));
-    world.edit_spec(&json!({"port": null}));
+    world.edit_spec(&json!({"service": {"enabled": false}}));
     assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed))]);
-}
-
-#[test]
-fn an_invalid_spec_touches_nothing() {
-    let mut world = World::new(autoscaled());
-    world.edit_spec(&json!({"port": null, "image": "not an image"}));
-    assert_eq!(writes(&world.observed), []);
-    assert_eq!(plan(&world.observed).invalid[0].path, "spec.image");
 }
 
 #[test]

@@ -1,6 +1,9 @@
 //! The conditions that follow from a verdict.
 
-use appstack::status::{ConditionType, Reason};
+use appstack::{
+    diagnosis::diagnose,
+    status::{ConditionType, Reason},
+};
 use k8s_openapi::{
     apimachinery::pkg::apis::meta::v1::{Condition, Time},
     jiff::Timestamp,
@@ -21,7 +24,7 @@ pub fn conditions(observed: &Observed, verdict: &Verdict, now: Timestamp) -> Vec
         (ConditionType::Ready, in_phase(Phase::Ready)),
         (ConditionType::Available, available(observed)),
         (ConditionType::Progressing, in_phase(Phase::Progressing)),
-        (ConditionType::Degraded, degraded(observed, verdict)),
+        (ConditionType::Degraded, degraded(observed, verdict, now)),
         (ConditionType::Stalled, in_phase(Phase::Stalled)),
     ];
     statements
@@ -58,16 +61,14 @@ fn available(observed: &Observed) -> Statement {
     (holds, reason, format!("{} of {} pods are available", rollout.available, rollout.desired))
 }
 
-fn degraded(observed: &Observed, verdict: &Verdict) -> Statement {
+/// The pods' own trouble is the most specific, and an autoscaler without metrics the least urgent.
+fn degraded(observed: &Observed, verdict: &Verdict, now: Timestamp) -> Statement {
     let refusal = observed.rollout().and_then(|rollout| rollout.refusal.as_deref());
+    let is_impaired = verdict.phase >= Phase::Impaired;
     let blindness = observed.owned().find_map(LiveChild::scaling).and_then(|scaling| scaling.blindness.as_deref());
-    if let Some(refusal) = refusal {
-        (true, Reason::PodsRefused, refusal.to_owned())
-    } else if verdict.phase >= Phase::Impaired {
-        (true, verdict.reason, verdict.message.clone())
-    } else if let Some(blindness) = blindness {
-        (true, Reason::MetricsUnavailable, blindness.to_owned())
-    } else {
-        (false, Reason::Healthy, "nothing is wrong".to_owned())
+    match diagnose(&observed.pods, refusal, blindness.filter(|_| !is_impaired), now) {
+        Some(diagnosis) => (true, diagnosis.reason, diagnosis.message),
+        None if is_impaired => (true, verdict.reason, verdict.message.clone()),
+        None => (false, Reason::Healthy, "nothing is wrong".to_owned()),
     }
 }

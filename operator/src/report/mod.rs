@@ -8,10 +8,12 @@ mod verdict;
 
 use appstack::{
     AppStackStatus,
+    diagnosis::{Symptom, after},
+    release::Revision,
     render::{self, ChildKind},
     status::{ChildRecord, Reason},
 };
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::core::Selector;
 
 pub use self::notices::Notice;
@@ -20,17 +22,22 @@ use crate::{observed::Observed, outcome::Outcome, plan::Plan};
 /// The longest note that the events API takes, and more than anybody reads in a condition.
 const MAX_MESSAGE_BYTES: usize = 1024;
 
+/// The events that explain a pod stuck at mounting wake nobody.
+const LOOK_FOR_MOUNT_EVENTS: SignedDuration = SignedDuration::from_secs(2);
+
 pub struct Report {
     pub reason: Reason,
     /// `None` if the stored status is still true.
     pub status: Option<AppStackStatus>,
     pub notices: Vec<Notice>,
+    /// When there may be more to do or to say, though nothing has changed.
+    pub wake_at: Option<Timestamp>,
 }
 
 pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Report {
     let stack = &observed.stack;
     let previous = stack.status.clone().unwrap_or_default();
-    let verdict = verdict::verdict(observed, plan, outcome);
+    let verdict = verdict::verdict(observed, plan, outcome, now);
     let rollout = observed.rollout().cloned().unwrap_or_default();
 
     let mut status = AppStackStatus {
@@ -41,14 +48,18 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
         selector: previous.selector.clone(),
         endpoint: previous.endpoint.clone(),
         urls: previous.urls.clone(),
+        revision: observed.history.serving().map(Revision::summary),
+        last_failure: observed.history.last_failure().cloned(),
         conditions: conditions::conditions(observed, &verdict, now),
         children: records(observed, plan, outcome),
     };
     // These describe the children, so they follow the spec only once the children do.
-    if plan.invalid.is_empty() {
+    if !plan.wanted.is_empty() {
         status.selector = Selector::try_from(render::selector(stack)).ok().map(|selector| selector.to_string());
         let is_written = |kind| {
-            !outcome.has_problem_with(kind) && !outcome.blocks(kind) && (plan.writes.is_empty() || !plan.is_suspended)
+            !outcome.has_problem_with(kind)
+                && !outcome.blocks(kind)
+                && (plan.writes.is_empty() || !stack.spec.is_suspended())
         };
         if is_written(ChildKind::Service) {
             status.endpoint.clone_from(&plan.endpoint);
@@ -58,13 +69,27 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
         }
     }
     let notices = notices::notices(&previous, &status, outcome);
-    Report { reason: verdict.reason, status: (status != previous).then_some(status), notices }
+    Report {
+        reason: verdict.reason,
+        status: (status != previous).then_some(status),
+        notices,
+        wake_at: wake_at(observed, plan, outcome, now),
+    }
+}
+
+fn wake_at(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Option<Timestamp> {
+    // One step can make the next one due at once.
+    let next_step = plan.release.step.as_ref().and(outcome.milestone).map(|_| now);
+    let symptoms =
+        observed.pods.iter().filter_map(|pod| pod.symptom.as_ref()).map(Symptom::notable_at).filter(|at| *at > now);
+    let mounts = observed.pods.iter().any(|pod| pod.is_mounting).then(|| after(now, LOOK_FOR_MOUNT_EVENTS));
+    symptoms.chain(mounts).chain(next_step).chain(plan.release.wake_at).min()
 }
 
 /// The new records, and the old ones of children that are still wanted.
 fn records(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Vec<ChildRecord> {
     let is_wanted = |record: &&ChildRecord| {
-        !plan.invalid.is_empty()
+        plan.wanted.is_empty()
             || plan.wanted.iter().any(|child| child.kind.as_str() == record.kind && child.name == record.name)
     };
     let mut records: Vec<_> = outcome
@@ -79,7 +104,7 @@ fn records(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Vec<ChildReco
     records
 }
 
-fn truncated(mut message: String) -> String {
+pub fn truncated(mut message: String) -> String {
     if message.len() > MAX_MESSAGE_BYTES {
         message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES - "...".len()));
         message.push_str("...");

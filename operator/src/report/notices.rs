@@ -3,7 +3,10 @@
 use appstack::{AppStackStatus, status::ConditionType};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 
-use crate::outcome::{Change, Outcome};
+use crate::{
+    outcome::{Change, Outcome},
+    release::Milestone,
+};
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Notice {
@@ -40,8 +43,12 @@ pub fn notices(before: &AppStackStatus, after: &AppStackStatus, outcome: &Outcom
         note: condition.message.clone(),
     };
     let is_trouble = degraded.reason == ready.reason || after.condition(ConditionType::Stalled).is_some();
-    // A second bad spec in a row is news too.
-    if is_new(ready, ConditionType::Ready) || (is_trouble && before.observed_generation != after.observed_generation) {
+    // A second release or a second bad spec in a row is news too.
+    let is_new_attempt = outcome.milestone == Some(Milestone::Started);
+    if is_new(ready, ConditionType::Ready)
+        || is_new_attempt
+        || (is_trouble && before.observed_generation != after.observed_generation)
+    {
         notices.push(notice(ready, is_trouble));
     }
     if degraded.status == "True" && degraded.reason != ready.reason && is_new(degraded, ConditionType::Degraded) {

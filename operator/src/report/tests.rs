@@ -5,14 +5,14 @@ use appstack::{
 use serde_json::json;
 
 use super::*;
-use crate::{
-    fixtures::{World, at},
-    plan::plan,
-};
+use crate::fixtures::{World, at, plan};
 
 impl World {
     /// Reports at `second` as if nothing had to be written, stores the status, and returns the events' reasons.
     fn report_at(&mut self, second: i64) -> Vec<String> {
+        if !self.observed.stack.spec.is_suspended() {
+            self.observed.take_step(at(second));
+        }
         let Report { status, notices, .. } =
             report(&self.observed, &plan(&self.observed), &Outcome::default(), at(second));
         self.observed.stack.status = status.or(self.observed.stack.status.take());
@@ -79,10 +79,10 @@ fn a_passed_deadline_stalls_the_stack_until_its_pods_recover() {
     let mut world = World::new(json!({}));
     let conditions = json!([{"type": "Progressing", "reason": "ProgressDeadlineExceeded"}]);
     world.edit_child(Deployment, &json!({"status": {"conditions": conditions}}));
-    world.report_at(1);
+    world.report_at(600);
     assert_eq!(world.says(Stalled), ("True", "RolloutFailed"));
     world.roll(1, 1, 1, 1);
-    world.report_at(2);
+    world.report_at(601);
     assert_eq!(world.observed.stack.condition(Stalled), None);
 }
 

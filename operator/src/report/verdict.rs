@@ -1,17 +1,22 @@
 //! The one-line answer to "how is this stack?", from which the conditions follow.
 
+use std::fmt::Display;
+
 use appstack::{
     child::Obstacle,
-    keys,
+    diagnosis::diagnose,
+    keys, release,
     render::ChildKind,
     status::{ConditionType, Reason},
 };
+use k8s_openapi::jiff::Timestamp;
 
 use crate::{
     cache::Rollout,
     observed::Observed,
-    outcome::{Outcome, Problem, Subject},
+    outcome::{Outcome, Problem},
     plan::Plan,
+    release::{Release, Wait},
 };
 
 #[derive(Debug, PartialEq, Eq)]
@@ -39,29 +44,76 @@ impl Phase {
     }
 }
 
-pub fn verdict(observed: &Observed, plan: &Plan, outcome: &Outcome) -> Verdict {
-    if !plan.invalid.is_empty() {
-        let findings: Vec<_> = plan.invalid.iter().map(ToString::to_string).collect();
+pub fn verdict(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Verdict {
+    if !observed.invalid.is_empty() {
+        let findings: Vec<_> = observed.invalid.iter().map(ToString::to_string).collect();
         return Phase::Stalled.because(Reason::InvalidSpec, findings.join("; "));
     }
-    let problems = outcome.problems.iter().map(|(subject, problem)| of_problem(observed, subject, problem));
-    if let Some(worst) = problems.rev().max_by_key(|verdict| verdict.phase) {
-        return worst;
+    let progress = of_release(observed, &plan.release, now).unwrap_or_else(|| of_rollout(observed, outcome));
+    if observed.stack.spec.is_suspended() {
+        let (phase, message) = match plan.writes.first() {
+            Some(write) => (Phase::Paused, format!("{} differs from the spec", write.subject())),
+            None => (progress.phase.min(Phase::Paused), progress.message),
+        };
+        return phase.because(Reason::Suspended, format!("suspended; {message}"));
     }
-    let progress = of_rollout(observed, outcome);
-    match plan.writes.first() {
-        _ if !plan.is_suspended => progress,
-        Some(write) => {
-            Phase::Paused.because(Reason::Suspended, format!("suspended; {} differs from the spec", write.subject()))
-        }
-        None => {
-            let phase = if progress.phase == Phase::Ready { Phase::Ready } else { Phase::Paused };
-            phase.because(Reason::Suspended, format!("suspended; {}", progress.message))
-        }
-    }
+    let of_children = outcome.problems.iter().map(|(subject, problem)| of_problem(observed, subject, problem));
+    // A hiccup in keeping the record of a release does not make the release any less ready.
+    let setback = outcome
+        .setback
+        .as_ref()
+        .filter(|(_, problem)| progress.phase != Phase::Ready || !matches!(problem, Problem::Transient(_)));
+
+    let problems =
+        setback.into_iter().map(|(subject, problem)| of_problem(observed, subject, problem)).chain(of_children);
+    // Of two that are equally bad, the earlier one explains the later.
+    problems.rev().fold(progress, |later, earlier| if earlier.phase >= later.phase { earlier } else { later })
 }
 
-fn of_problem(observed: &Observed, subject: &Subject, problem: &Problem) -> Verdict {
+/// `None` if the latest attempt stands for the spec, and has not failed.
+fn of_release(observed: &Observed, release: &Release, now: Timestamp) -> Option<Verdict> {
+    let quoted = |names: &[String]| names.iter().map(|name| format!("{name:?}")).collect::<Vec<_>>().join(", ");
+    let waiting = |reason, message: String| Some(Phase::Progressing.because(reason, message));
+    match &release.wait {
+        Some(Wait::MissingConfig(names)) => {
+            return waiting(Reason::WaitingForConfig, format!("waiting for ConfigMap {} to exist", quoted(names)));
+        }
+        Some(Wait::Settling(names)) => {
+            return waiting(
+                Reason::RollingOut,
+                format!("ConfigMap {} changed; its release is about to start", quoted(names)),
+            );
+        }
+        None if release.step.as_ref().is_some_and(|step| step.milestone.follows_the_spec()) => {
+            return waiting(Reason::RollingOut, "the spec's release has not started".to_owned());
+        }
+        None => {}
+    }
+
+    let head = observed.history.head().filter(|head| head.record.phase == release::Phase::Failed)?;
+    let failure = format!("{head} failed: {}", head.record.failure.as_ref().map_or("", |failure| &failure.message));
+    let Some(target) = observed.history.target().filter(|target| target.id != head.id) else {
+        let why = if observed.stack.spec.rollout().auto_rollback() {
+            "There is no revision to go back to"
+        } else {
+            "autoRollback is off"
+        };
+        return Some(Phase::Stalled.because(Reason::RolloutFailed, format!("{failure}. {why}")));
+    };
+    let refusal = observed
+        .rollout()
+        .filter(|rollout| rollout.is_observed && rollout.revision == Some(target.id))
+        .and_then(|rollout| rollout.refusal.as_deref());
+    let message = match diagnose(observed.pods_of(target), refusal, None, now) {
+        Some(trouble) => {
+            format!("rolled back to {target}, which cannot start either: {}. Before that, {failure}", trouble.message)
+        }
+        None => format!("rolled back to {target}, because {failure}"),
+    };
+    Some(Phase::Stalled.because(Reason::RolledBack, message))
+}
+
+fn of_problem(observed: &Observed, subject: &impl Display, problem: &Problem) -> Verdict {
     match problem {
         Problem::Blocked(Obstacle::Taken { controller: Some(controller) }) => Phase::Stalled
             .because(Reason::NameConflict, format!("{subject} belongs to {controller}; delete it or use another name")),
@@ -98,8 +150,15 @@ fn of_problem(observed: &Observed, subject: &Subject, problem: &Problem) -> Verd
 }
 
 fn of_rollout(observed: &Observed, outcome: &Outcome) -> Verdict {
-    let rolling = |message: String| Phase::Progressing.because(Reason::RollingOut, message);
-    let Some(rollout) = observed.rollout() else { return rolling("waiting for the Deployment".into()) };
+    let Some(head) = observed.history.head() else {
+        return Phase::Progressing.because(Reason::RollingOut, "there is no revision yet");
+    };
+    let rolling = |progress: String| Phase::Progressing.because(Reason::RollingOut, format!("{head}: {progress}"));
+    let Some(rollout) = observed.rollout().filter(|rollout| rollout.revision == Some(head.id)) else {
+        return rolling("waiting for the Deployment".into());
+    };
+    // Ready is said only once it is stored, since the Service's ports switch then.
+    let has_rolled = head.record.phase != release::Phase::Rolling;
     let &Rollout { desired, total, updated, available, .. } = rollout;
     let availability = format!("{available} of {desired} pods are available");
 
@@ -108,7 +167,7 @@ fn of_rollout(observed: &Observed, outcome: &Outcome) -> Verdict {
         .stack
         .current_condition(ConditionType::Ready)
         .is_some_and(|ready| ready.status == "True" || ready.reason == Reason::PodsUnavailable.as_str());
-    if was_complete && updated == total && total > 0 && !outcome.changed(ChildKind::Deployment) {
+    if has_rolled && was_complete && updated == total && total > 0 && !outcome.changed(ChildKind::Deployment) {
         return if available >= observed.stack.spec.min_replicas() {
             Phase::Ready.because(Reason::RolloutComplete, availability)
         } else {
@@ -117,12 +176,12 @@ fn of_rollout(observed: &Observed, outcome: &Outcome) -> Verdict {
     }
 
     if !rollout.is_observed {
-        rolling("waiting for the Deployment's controller".into())
+        rolling("starting".into())
     } else if desired < observed.stack.spec.min_replicas() {
         rolling(format!("waiting for the autoscaler to add to the {desired} pods"))
-    } else if updated == desired && total == desired && available >= desired {
+    } else if has_rolled && rollout.is_complete(observed.stack.spec.min_replicas()) {
         Phase::Ready.because(Reason::RolloutComplete, availability)
-    } else if rollout.is_past_deadline {
+    } else if has_rolled && rollout.is_past_deadline {
         Phase::Stalled
             .because(Reason::RolloutFailed, format!("the rollout passed its progress deadline; {availability}"))
     } else if updated < desired {

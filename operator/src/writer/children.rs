@@ -3,14 +3,15 @@
 use std::time::Instant;
 
 use appstack::{
-    AppStack,
-    child::{Claim, claim, creation, replacement},
+    child::{Claim, claim, creation, rejoin, replacement},
+    keys,
     status::ChildRecord,
 };
+use k8s_openapi::api::apps::v1::ReplicaSet;
 use kube::api::{ApiResource, DynamicObject};
-use tracing::{debug, info, warn};
+use tracing::{info, warn};
 
-use super::Writer;
+use super::{Outdated, Writer};
 use crate::{
     cache::{LiveChild, Projection},
     outcome::{Change, Outcome, Problem},
@@ -22,16 +23,8 @@ const ATTEMPTS: usize = 4;
 
 type Written = (ChildRecord, LiveChild);
 
-/// The plan was made for a stack that has changed since, or may have.
-pub struct Outdated;
-
 impl Writer<'_> {
-    pub async fn execute(&self, plan: &Plan) -> Result<Outcome, Outdated> {
-        let mut outcome = Outcome::default();
-        if plan.is_suspended {
-            return Ok(outcome);
-        }
-        let mut is_confirmed = false;
+    pub async fn execute(&self, plan: &Plan, outcome: &mut Outcome) -> Result<(), Outdated> {
         for write in &plan.writes {
             let subject = write.subject();
             // Nor is a child pruned whose successor could not be written.
@@ -44,7 +37,7 @@ impl Writer<'_> {
                     let written = if let Some(created) = self.create_new(wanted).await.transpose() {
                         created
                     } else {
-                        self.confirm(&mut is_confirmed).await?;
+                        self.confirm().await?;
                         self.put(wanted).await
                     };
                     written.map(|(written, change)| {
@@ -54,7 +47,7 @@ impl Writer<'_> {
                 }
 
                 Write::Delete(live) => {
-                    self.confirm(&mut is_confirmed).await?;
+                    self.confirm().await?;
                     self.prune(live).await
                 }
             };
@@ -73,27 +66,7 @@ impl Writer<'_> {
                 }
             }
         }
-        Ok(outcome)
-    }
-
-    /// Watches are not ordered across kinds. A child's deletion or orphaning can arrive before the deletion or
-    /// suspension of the stack that explains it, and "repairing" it then would do harm.
-    async fn confirm(&self, is_confirmed: &mut bool) -> Result<(), Outdated> {
-        if !*is_confirmed {
-            let live = self.get(&ApiResource::erase::<AppStack>(&()), &self.key.name).await;
-            let live = live.inspect_err(|error| warn!(%error, "cannot read the stack; retrying")).ok().flatten();
-            *is_confirmed = live.is_some_and(|DynamicObject { metadata: live, .. }| {
-                live.uid == self.stack.uid
-                    && live.generation == self.stack.generation
-                    && live.deletion_timestamp.is_none()
-            });
-        }
-        if *is_confirmed {
-            Ok(())
-        } else {
-            debug!("the cached stack is out of date");
-            Err(Outdated)
-        }
+        Ok(())
     }
 
     /// Creates a new stack's child in one call. `None` means that it takes the careful way of [`Self::put`].
@@ -125,21 +98,18 @@ impl Writer<'_> {
                     if has_drifted { Change::Recreated } else { Change::Created },
                 ),
                 Some(live) => {
-                    let claim = claim(self.stack, &live.metadata)?;
+                    let claim = claim(&self.stack, &live.metadata)?;
                     let change = match claim {
                         Claim::Offered => Change::TakenOver,
                         Claim::Owned if has_drifted => Change::Reverted,
                         Claim::Owned => Change::Updated,
                     };
-                    (
-                        self.replace(
-                            &resource,
-                            name,
-                            &replacement(&wanted.child, wanted.autoscaled_start, live, claim),
-                        )
-                        .await,
-                        change,
-                    )
+                    let mut object = replacement(&wanted.child, wanted.autoscaled_start, live, claim);
+                    if let Some(revision) = wanted.rejoins {
+                        let labels = format!("{}={},{}={revision}", keys::STACK, self.key.name, keys::REVISION);
+                        rejoin(&mut object, &self.list(&ApiResource::erase::<ReplicaSet>(&()), &labels).await?);
+                    }
+                    (self.replace(&resource, name, &object).await, change)
                 }
             };
             match answer {
@@ -157,10 +127,10 @@ impl Writer<'_> {
     async fn prune(&self, cached: &LiveChild) -> Result<Option<Change>, Problem> {
         let resource = cached.kind.api_resource();
         let live = self.get(&resource, &cached.name).await?;
-        let Some(live) = live.filter(|live| claim(self.stack, &live.metadata).is_ok()) else {
+        let Some(live) = live.filter(|live| claim(&self.stack, &live.metadata).is_ok()) else {
             return Ok(None);
         };
-        Ok(self.delete(&resource, &live).await?.then_some(Change::Deleted))
+        Ok(self.delete(&resource, &cached.name, live.metadata.resource_version).await?.then_some(Change::Deleted))
     }
 
     fn record(&self, wanted: &Wanted, answer: DynamicObject, sent: Instant) -> Written {

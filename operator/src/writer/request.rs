@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use kube::{
     Resource,
-    api::{ApiResource, DeleteParams, DynamicObject, GetParams, Patch, PatchParams, PostParams, Preconditions},
+    api::{
+        ApiResource, DeleteParams, DynamicObject, GetParams, ListParams, ObjectList, Patch, PatchParams, PostParams,
+        Preconditions,
+    },
     core::{Request, Status},
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -56,8 +59,23 @@ impl Writer<'_> {
         found(self.send(self.collection(resource).get(name, &GetParams::default())).await)
     }
 
+    pub(super) async fn list(&self, resource: &ApiResource, labels: &str) -> Result<Vec<DynamicObject>, Error> {
+        let list: ObjectList<_> =
+            self.send(self.collection(resource).list(&ListParams::default().labels(labels))).await?;
+        Ok(list.items)
+    }
+
+    pub(super) async fn merge(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+        patch: &Value,
+    ) -> Result<DynamicObject, Error> {
+        self.send(self.collection(resource).patch(name, &patch_params(), &Patch::Merge(patch))).await
+    }
+
     pub(super) async fn create(&self, resource: &ApiResource, object: &Value) -> Result<DynamicObject, Error> {
-        self.send(self.collection(resource).create(&post_params(), object.to_string().into())).await
+        self.send(self.collection(resource).create(&post_params(), encode_as_go(object))).await
     }
 
     pub(super) async fn replace(
@@ -70,12 +88,14 @@ impl Writer<'_> {
     }
 
     /// Deletes the object as it was read, and says whether it was still there.
-    pub(super) async fn delete(&self, resource: &ApiResource, object: &DynamicObject) -> Result<bool, Error> {
-        let metadata = &object.metadata;
-        let unchanged =
-            Preconditions { uid: metadata.uid.clone(), resource_version: metadata.resource_version.clone() };
-        let params = DeleteParams::background().preconditions(unchanged);
-        let request = self.collection(resource).delete(metadata.name.as_deref().unwrap_or_default(), &params);
+    pub(super) async fn delete(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+        resource_version: Option<String>,
+    ) -> Result<bool, Error> {
+        let params = DeleteParams::background().preconditions(Preconditions { uid: None, resource_version });
+        let request = self.collection(resource).delete(name, &params);
         Ok(found(self.send::<IgnoredAny>(request).await)?.is_some())
     }
 
@@ -84,9 +104,12 @@ impl Writer<'_> {
         resource: &ApiResource,
         patch: json_patch::Patch,
     ) -> Result<Option<DynamicObject>, Error> {
-        let params = PatchParams { field_manager: Some(COMPONENT.to_owned()), ..PatchParams::default() };
-        let request =
-            self.collection(resource).patch_subresource("status", &self.key.name, &params, &Patch::<()>::Json(patch));
+        let request = self.collection(resource).patch_subresource(
+            "status",
+            &self.key.name,
+            &patch_params(),
+            &Patch::<()>::Json(patch),
+        );
         found(self.send(request).await)
     }
 
@@ -106,6 +129,17 @@ impl Writer<'_> {
 
 fn post_params() -> PostParams {
     PostParams { field_manager: Some(COMPONENT.to_owned()), ..PostParams::default() }
+}
+
+fn patch_params() -> PatchParams {
+    PatchParams { field_manager: Some(COMPONENT.to_owned()), ..PatchParams::default() }
+}
+
+/// A ControllerRevision's data is stored byte for byte and may not change, yet every patch encodes it again with Go's
+/// escapes. Without them here, a revision with an `&` in it could never be patched, by us or by the garbage collector.
+fn encode_as_go(object: &Value) -> Vec<u8> {
+    let escape = |json: String, c: char| json.replace(c, &format!("\\u{:04x}", u32::from(c)));
+    ['<', '>', '&', '\u{2028}', '\u{2029}'].into_iter().fold(object.to_string(), escape).into()
 }
 
 fn found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {

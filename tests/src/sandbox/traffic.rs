@@ -99,9 +99,20 @@ impl Sandbox {
     /// Waits until a Service answers on its first port, then sends it 50 requests a second, each on a new connection.
     #[track_caller]
     pub fn traffic(&self, service: &str) -> Traffic {
+        self.traffic_every(HTTP_INTERVAL, service)
+    }
+
+    /// The same at 5 a second, for the many long tests that run side by side. At 50 they starve the pods of CPU.
+    #[track_caller]
+    pub fn light_traffic(&self, service: &str) -> Traffic {
+        self.traffic_every(10 * HTTP_INTERVAL, service)
+    }
+
+    #[track_caller]
+    fn traffic_every(&self, interval: Duration, service: &str) -> Traffic {
         self.wait_for_answer(service);
         let address = self.service_address(service);
-        Traffic::of(HTTP_INTERVAL, HTTP_AT_ONCE, move |_| get(address, "/"))
+        Traffic::of(interval, HTTP_AT_ONCE, move |_| get(address, "/"))
     }
 
     /// The first page that a Service gives, trimmed. kube-proxy learns of a ready pod a moment after we do.

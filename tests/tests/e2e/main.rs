@@ -9,6 +9,7 @@ mod install;
 mod leadership;
 mod monitoring;
 mod outage;
+mod releases;
 mod rights;
 mod servers;
 mod zero_downtime;

@@ -28,12 +28,23 @@
 - apiGroups: [gateway.networking.k8s.io]
   resources: [httproutes]
   verbs: [get, list, watch, create, update, delete]
+- apiGroups: [apps]
+  resources: [controllerrevisions]
+  verbs: [get, list, watch, create, patch, delete]
+# The ConfigMaps that pods use, and their snapshots.
 - apiGroups: [""]
-  resources: [limitranges]
+  resources: [configmaps]
+  verbs: [get, list, watch, create, patch, delete]
+# Read on a rollback, to return to the very pods that are running.
+- apiGroups: [apps]
+  resources: [replicasets]
+  verbs: [list]
+- apiGroups: [""]
+  resources: [pods, limitranges]
   verbs: [list, watch]
 - apiGroups: [""]
   resources: [events]
-  verbs: [create]
+  verbs: [list, watch, create]
 {{- end }}
 
 {{- define "appstack.operator.electionRules" -}}

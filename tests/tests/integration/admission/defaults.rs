@@ -8,6 +8,10 @@ use super::{manifest, stored, submit};
 
 const BOTH_APPLIES: [(&str, &[&str]); 2] = [("client-side", &["apply"]), ("server-side", &["apply", "--server-side"])];
 
+fn default_rollout() -> Value {
+    json!({"zeroDowntime": true, "autoRollback": true, "failAfterSeconds": 45, "failAfterRestarts": 2, "failAfterUnreadySeconds": 120, "stabilizationSeconds": 60})
+}
+
 #[test]
 fn constants_are_stored_and_nothing_derived_or_inside_a_list() {
     let sandbox = Sandbox::without_operator();
@@ -19,6 +23,7 @@ fn constants_are_stored_and_nothing_derived_or_inside_a_list() {
     });
     sandbox.try_apply_stack("api", spec.clone()).ok();
     spec["replicas"] = json!(1);
+    spec["rollout"] = default_rollout();
     spec["autoscaling"]["minReplicas"] = json!(1);
     assert_eq!(stored(&sandbox, "api")["spec"], spec);
 }
@@ -26,7 +31,9 @@ fn constants_are_stored_and_nothing_derived_or_inside_a_list() {
 #[test]
 fn what_the_user_set_is_kept_even_zero() {
     let sandbox = Sandbox::without_operator();
-    let spec = json!({"image": "api:1", "replicas": 0, "autoscaling": {"enabled": false, "minReplicas": 2}});
+    let mut rollout = default_rollout();
+    rollout["autoRollback"] = json!(false);
+    let spec = json!({"image": "api:1", "rollout": rollout, "replicas": 0, "autoscaling": {"enabled": false, "minReplicas": 2}});
     sandbox.try_apply_stack("api", spec.clone()).ok();
     assert_eq!(stored(&sandbox, "api")["spec"], spec);
 }

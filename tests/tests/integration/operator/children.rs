@@ -1,9 +1,6 @@
 //! Children are created, changed, pruned and deleted with their stack.
 
-use k8s_openapi::api::{
-    autoscaling::v2::HorizontalPodAutoscaler,
-    core::v1::{Pod, Service},
-};
+use k8s_openapi::api::{autoscaling::v2::HorizontalPodAutoscaler, core::v1::Service};
 use kube::ResourceExt;
 
 use super::*;

@@ -2,18 +2,27 @@
 
 mod autoscaling;
 mod children;
+mod config;
 mod invalid;
 mod leadership;
 mod observability;
 mod ownership;
+mod releases;
 mod repair;
 mod rest;
 mod spec;
 mod status;
 
-use appstack::{AppStack, status::ConditionType};
+use appstack::{
+    AppStack,
+    release::{History, Phase, Revision},
+    status::ConditionType,
+};
 use appstack_tests::{Operator, Sandbox, cluster, eventually};
-use k8s_openapi::api::{apps::v1::Deployment, core::v1::Container};
+use k8s_openapi::api::{
+    apps::v1::{ControllerRevision, Deployment},
+    core::v1::{Container, Pod},
+};
 use serde_json::{Value, json};
 
 fn web() -> Value {
@@ -42,6 +51,22 @@ fn replica_as(user: &str, sandbox: &Sandbox, name: &str, flags: &[&str]) -> Oper
     let namespace = sandbox.namespace();
     let flags: Vec<_> = flags.iter().map(ToString::to_string).chain([format!("--namespace={namespace}")]).collect();
     Operator::spawn(cluster(), user, &flags, &cluster().dir().join(format!("operator-{namespace}-{name}.log"))).unwrap()
+}
+
+/// The revisions of the stack `api`.
+fn history(sandbox: &Sandbox) -> History {
+    let as_read = |revision: &ControllerRevision| Revision::read(&serde_json::from_value(json!(revision)).unwrap());
+    sandbox.list().iter().filter_map(as_read).collect()
+}
+
+fn wait_stable(sandbox: &Sandbox) {
+    eventually("a stable revision", || (history(sandbox).head()?.record.phase == Phase::Stable).then_some(()));
+}
+
+/// The names of the pods that are not being deleted.
+fn pods(sandbox: &Sandbox) -> Vec<String> {
+    let pods = sandbox.list::<Pod>().into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none());
+    pods.filter_map(|pod| pod.metadata.name).collect()
 }
 
 fn main_container(deployment: &Deployment) -> &Container {

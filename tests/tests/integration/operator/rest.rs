@@ -4,13 +4,17 @@ use super::*;
 
 /// The API server stores these quantities in other words.
 fn respelled() -> Value {
-    with(web(), &json!({"resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}}}))
+    with(
+        web(),
+        &json!({"rollout": {"stabilizationSeconds": 0}, "resources": {"limits": {"cpu": "0.5", "memory": "1024Mi"}}}),
+    )
 }
 
 #[test]
 fn nothing_is_written_at_rest_or_after_a_restart() {
     let sandbox = running(respelled());
     note(&sandbox, "RolloutComplete");
+    wait_stable(&sandbox);
     sandbox.settle();
     let before = sandbox.operator_writes().len();
 

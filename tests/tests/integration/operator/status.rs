@@ -3,7 +3,7 @@
 use std::fs;
 
 use appstack::status::Reason;
-use k8s_openapi::api::core::v1::Pod;
+
 use kube::ResourceExt;
 
 use super::*;

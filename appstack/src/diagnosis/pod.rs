@@ -1,0 +1,117 @@
+//! The health of one pod.
+
+use k8s_openapi::{
+    api::core::v1::{Pod, PodCondition, PodStatus},
+    jiff::{SignedDuration, Timestamp},
+};
+use kube::ResourceExt;
+
+use super::{Crash, Diagnosis, Symptom, containers::Observation};
+use crate::{Digest, keys, render::Derived, status::Reason};
+
+/// All that releases and diagnosis read of a pod. Every time in it is the pod's own, so it needs no memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct PodHealth {
+    pub name: String,
+    pub revision: Option<Digest>,
+    /// Deleted, evicted or finished. Such a pod says nothing about its release, and has none of the rest.
+    pub is_over: bool,
+    pub ready_since: Option<Timestamp>,
+    /// When its newest container started.
+    pub running_since: Option<Timestamp>,
+    pub crash: Option<Crash>,
+    pub symptom: Option<Symptom>,
+    /// Its volumes are not all mounted yet. Only an event can say why.
+    pub is_mounting: bool,
+}
+
+impl PodHealth {
+    pub fn of(pod: &Pod) -> Self {
+        let mut health = Self {
+            name: pod.name_any(),
+            revision: pod.labels().get(keys::REVISION).and_then(|label| label.parse().ok()),
+            is_over: pod.metadata.deletion_timestamp.is_some()
+                || matches!(
+                    pod.status.as_ref().and_then(|status| status.phase.as_deref()),
+                    Some("Failed" | "Succeeded")
+                ),
+            ..Self::default()
+        };
+        let (Some(spec), Some(status), false) = (&pod.spec, &pod.status, health.is_over) else { return health };
+
+        let derived = pod.annotations().get(keys::DERIVED).map_or("", String::as_str);
+        let is_derived = |default: Derived| derived.split(',').any(|name| name == default.as_str());
+        let containers = Observation::all(spec, status);
+        let ready = condition(status, "Ready");
+        health.ready_since = ready.filter(|ready| ready.status == "True").and_then(changed_at);
+        health.running_since = containers.iter().filter_map(Observation::running_since).max();
+        health.crash = containers.iter().filter_map(Observation::crash).max_by_key(|crash| (crash.restarts, crash.at));
+        if health.ready_since.is_some() {
+            return health;
+        }
+
+        let created = pod.metadata.creation_timestamp.as_ref().map(|time| time.0).unwrap_or_default();
+        // No container's wait can have begun before the one ahead of it finished.
+        let starts =
+            status.start_time.iter().map(|time| time.0).chain(containers.iter().filter_map(Observation::last_exit_at));
+        let waiting_since = starts.max().unwrap_or(created);
+        let symptom = |diagnosis, since| Symptom { diagnosis, since, allowance: SignedDuration::ZERO };
+        let unready_since = ready.and_then(changed_at).max(health.running_since).unwrap_or(created);
+
+        health.symptom = unschedulable(status, is_derived(Derived::CpuRequest))
+            .or_else(|| containers.iter().find_map(Observation::refusal_to_start))
+            .or_else(|| {
+                containers
+                    .iter()
+                    .filter(|container| container.is_down())
+                    .find_map(|container| Some(container.crash()?.diagnosis))
+            })
+            .map(|diagnosis| symptom(diagnosis, waiting_since))
+            .or_else(|| {
+                containers
+                    .iter()
+                    .find_map(|container| container.unreadiness(unready_since, is_derived(Derived::ReadinessProbe)))
+            })
+            .or_else(|| {
+                containers.iter().find_map(Observation::slowness).map(|diagnosis| symptom(diagnosis, waiting_since))
+            });
+        health.is_mounting =
+            condition(status, "PodReadyToStartContainers").is_some_and(|sandbox| sandbox.status == "False");
+        health
+    }
+
+    /// Takes in the message of a `FailedMount` event on this pod.
+    pub fn note_mount_failure(&mut self, words: &str) {
+        let Some(symptom) =
+            self.symptom.as_mut().filter(|symptom| self.is_mounting && symptom.diagnosis.reason == Reason::SlowStart)
+        else {
+            return;
+        };
+        // A disk that takes long to attach gets the same event, and is only slow.
+        if words.ends_with("not found") || words.contains("non-existent") {
+            symptom.diagnosis.reason = Reason::ContainerConfigError;
+        }
+        symptom.diagnosis.message = format!("a volume cannot be mounted: {words}");
+    }
+}
+
+fn unschedulable(status: &PodStatus, has_derived_request: bool) -> Option<Diagnosis> {
+    let scheduled =
+        condition(status, "PodScheduled").filter(|scheduled| scheduled.reason.as_deref() == Some("Unschedulable"))?;
+    let words = scheduled.message.as_deref().unwrap_or_default();
+    let cause = words.split(" preemption:").next().unwrap_or(words);
+    let ours = if has_derived_request && cause.contains("Insufficient cpu") {
+        " AppStack added the CPU request, for autoscaling; set resources.requests.cpu."
+    } else {
+        ""
+    };
+    Some(Diagnosis { reason: Reason::Unschedulable, message: format!("a pod cannot be scheduled: {cause}{ours}") })
+}
+
+fn condition<'a>(status: &'a PodStatus, type_: &str) -> Option<&'a PodCondition> {
+    status.conditions.iter().flatten().find(|condition| condition.type_ == type_)
+}
+
+fn changed_at(condition: &PodCondition) -> Option<Timestamp> {
+    condition.last_transition_time.as_ref().map(|time| time.0)
+}

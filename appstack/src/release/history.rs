@@ -1,0 +1,78 @@
+//! A stack's revisions, and the part that each of them plays.
+
+use std::cmp::Reverse;
+
+use super::{Phase, Revision, Source};
+use crate::{Digest, status::Failure};
+
+/// The one that was wanted last comes first.
+#[derive(Clone, Debug, Default)]
+pub struct History(Vec<Revision>);
+
+impl FromIterator<Revision> for History {
+    fn from_iter<T: IntoIterator<Item = Revision>>(revisions: T) -> Self {
+        let mut revisions = Vec::from_iter(revisions);
+        revisions.sort_by_key(|revision| Reverse((revision.record.sequence, revision.number)));
+        Self(revisions)
+    }
+}
+
+impl History {
+    pub fn revisions(&self) -> &[Revision] {
+        &self.0
+    }
+
+    pub fn get(&self, id: Option<Digest>) -> Option<&Revision> {
+        self.0.iter().find(|revision| Some(revision.id) == id)
+    }
+
+    pub fn standing_for(&self, source: Source) -> Option<&Revision> {
+        self.0.iter().find(|revision| revision.record.sources.contains(&source))
+    }
+
+    /// The revision of the latest attempt.
+    pub fn head(&self) -> Option<&Revision> {
+        self.0.first()
+    }
+
+    /// The revision that the Deployment should run.
+    pub fn target(&self) -> Option<&Revision> {
+        let head = self.head()?;
+        self.get(head.record.rolled_back_to).or(Some(head))
+    }
+
+    /// The revision that users can count on: the last to have rolled out and not failed.
+    pub fn serving(&self) -> Option<&Revision> {
+        let head = self.head()?;
+        match head.record.phase {
+            Phase::Ready | Phase::Stable => Some(head),
+            Phase::Rolling | Phase::Failed => self.get(head.record.rolled_back_to.or(head.record.previous)),
+        }
+    }
+
+    /// Where to go if the latest attempt fails.
+    pub fn fallback(&self, has_healthy_pod: impl Fn(&Revision) -> bool) -> Option<&Revision> {
+        let previous = self.get(self.head()?.record.previous).filter(|previous| previous.record.phase != Phase::Failed);
+        previous
+            .filter(|previous| previous.record.was_stable || has_healthy_pod(previous))
+            .or_else(|| self.newest_stable())
+            .or(previous)
+    }
+
+    pub fn last_failure(&self) -> Option<&Failure> {
+        self.0.iter().filter_map(|revision| revision.record.failure.as_ref()).max_by_key(|failure| failure.revision)
+    }
+
+    /// The revisions beyond `limit` earlier ones that neither a rollback nor a pod could need.
+    pub fn expendable(&self, limit: usize, has_pod: impl Fn(&Revision) -> bool) -> Vec<&Revision> {
+        let needed = [self.target(), self.serving(), self.fallback(|_| true), self.newest_stable()];
+        let is_needed =
+            |revision: &Revision| has_pod(revision) || needed.iter().flatten().any(|needed| needed.id == revision.id);
+        self.0.iter().skip(1).skip(limit).filter(|revision| !is_needed(revision)).collect()
+    }
+
+    /// Of those before the head.
+    fn newest_stable(&self) -> Option<&Revision> {
+        self.0.iter().skip(1).find(|revision| revision.record.was_stable && revision.record.phase != Phase::Failed)
+    }
+}

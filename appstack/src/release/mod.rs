@@ -1,0 +1,14 @@
+//! Revisions: what they are made from, how they are stored, and which of them serves.
+
+pub mod config;
+mod history;
+mod record;
+mod revision;
+mod source;
+#[cfg(test)]
+mod tests;
+
+pub use history::History;
+pub use record::{Phase, Record, Trigger};
+pub use revision::Revision;
+pub use source::Source;

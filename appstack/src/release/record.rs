@@ -1,0 +1,68 @@
+//! The story of a revision's latest attempt. It is one annotation, so that each step of a release is one write.
+
+use k8s_openapi::jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_with::skip_serializing_none;
+
+use super::Source;
+use crate::{Digest, status::Failure};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    #[default]
+    Rolling,
+    /// Fully rolled out, and it can still fail.
+    Ready,
+    /// It has outlasted the stabilization window, and cannot.
+    Stable,
+    Failed,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Trigger {
+    #[default]
+    Spec,
+    Config,
+    Retry,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Record {
+    /// The highest marks the revision that was wanted last. Going back to the serving one raises it, but not its number.
+    pub sequence: i64,
+    /// The latest specs that render as this revision, the newest last.
+    pub sources: Vec<Source>,
+    /// The value of the stack's retry annotation that has been acted on.
+    pub retry: Option<String>,
+
+    pub trigger: Trigger,
+    pub changed_by: Option<String>,
+    pub opened_at: Timestamp,
+    /// The revision that served before.
+    pub previous: Option<Digest>,
+
+    pub phase: Phase,
+    /// Nothing that pods did before this counts against the attempt.
+    pub clocks_from: Timestamp,
+    pub ready_at: Option<Timestamp>,
+    pub rolled_back_to: Option<Digest>,
+
+    // These three outlast the attempt that set them.
+    pub was_stable: bool,
+    /// How long its slowest pod took to turn ready.
+    pub startup_seconds: Option<i64>,
+    pub failure: Option<Failure>,
+}
+
+impl Record {
+    /// Older ones are found again by rendering them.
+    const MAX_SOURCES: usize = 8;
+
+    pub fn stand_for(&mut self, source: Source) {
+        self.sources.retain(|known| *known != source);
+        self.sources.push(source);
+        self.sources.drain(..self.sources.len().saturating_sub(Self::MAX_SOURCES));
+    }
+}

@@ -1,0 +1,102 @@
+use serde_json::{Value, json};
+
+use super::{config::Contents, *};
+use crate::{Digest, fixtures::stack, json::to_value, render::NamespaceDefaults};
+
+fn revision(spec: &Value, contents: &Contents) -> Revision {
+    Revision::render(&stack(spec), contents, NamespaceDefaults::default())
+}
+
+#[test]
+fn a_config_map_is_found_and_redirected_wherever_a_pod_can_name_it() {
+    let key = |name: &str| json!([{"name": "A", "valueFrom": {"configMapKeyRef": {"name": name, "key": "a"}}}]);
+    let projected =
+        json!({"sources": [{"configMap": {"name": "cm-projected"}}, {"configMap": {"name": "kube-root-ca.crt"}}]});
+    let spec = json!({
+        "env": key("cm-key"),
+        "envFrom": [{"configMapRef": {"name": "cm-whole", "optional": true}}, {"configMapRef": {"name": "flags"}}],
+        "rollout": {"liveConfigMaps": ["flags"]},
+        "pod": {
+            "initContainers": [{"name": "setup", "image": "x:1", "env": key("cm-init")}],
+            "volumes": [{"name": "a", "configMap": {"name": "cm-volume"}}, {"name": "b", "projected": projected}],
+        },
+    });
+    let in_use = config::in_use(&stack(&spec));
+    assert_eq!(
+        json!(in_use),
+        json!({"cm-key": true, "cm-whole": false, "cm-init": true, "cm-volume": true, "cm-projected": true})
+    );
+
+    let revision = revision(&spec, &in_use.into_keys().map(|name| (name, None)).collect());
+    let template = to_value(&revision.template()).to_string();
+    for (name, snapshot) in &revision.snapshots {
+        assert!(template.contains(snapshot) && !template.contains(&format!("{name:?}")), "{name}");
+    }
+    assert!(template.contains(r#""flags""#) && template.contains(r#""kube-root-ca.crt""#));
+}
+
+#[test]
+fn only_what_reaches_the_pods_is_part_of_the_source() {
+    let source = |spec: Value| Source::of(&stack(&spec), &Contents::new());
+    let around = json!({"port": 80, "replicas": 9, "commonLabels": {"a": "b"}, "service": {"type": "NodePort"}, "rollout": {"minReadySeconds": 3}});
+    assert_eq!(source(json!({"port": 80})), source(around));
+    assert_ne!(source(json!({"port": 80})), source(json!({"port": 80, "rollout": {"zeroDowntime": false}})));
+}
+
+/// If this changes, an upgrade restarts every pod.
+#[test]
+fn the_digests_of_a_source_never_change() {
+    let contents = Contents::from([("settings".to_owned(), Some(config::digest(&json!({"data": {"a": "1"}}))))]);
+    let source =
+        Source::of(&stack(&json!({"port": 80, "envFrom": [{"configMapRef": {"name": "settings"}}]})), &contents);
+    assert_eq!(json!(source), json!({"spec": "1a8a8b14e2d72e5b", "config": "c1f9f080d1e61bab"}));
+}
+
+#[test]
+fn a_revision_is_read_back_as_it_was_stored() {
+    let spec = json!({"port": 80, "args": ["a && b"]});
+    let mut stored = revision(&spec, &Contents::from([("settings".to_owned(), None)]));
+    (stored.number, stored.record.phase, stored.record.changed_by) = (7, Phase::Stable, Some("ci".to_owned()));
+    let object = serde_json::from_value(stored.to_object(&stack(&spec))).unwrap();
+    assert_eq!(Revision::read(&object), Some(stored));
+}
+
+/// Each revision follows the one before it in the list.
+fn history(phases: &[Phase]) -> History {
+    let mut previous: Option<Digest> = None;
+    let revisions = phases.iter().zip(1..).map(|(&phase, number)| {
+        let mut revision = revision(&json!({"image": format!("api:{number}")}), &Contents::new());
+        revision.number = number;
+        revision.record =
+            Record { sequence: number, phase, previous, was_stable: phase == Phase::Stable, ..Record::default() };
+        previous = if phase == Phase::Failed { previous } else { Some(revision.id) };
+        revision
+    });
+    revisions.collect()
+}
+
+#[test]
+fn a_rollback_skips_a_revision_that_never_proved_itself_and_has_no_healthy_pod() {
+    use Phase::{Ready, Rolling, Stable};
+    let fallback =
+        |phases: &[Phase], is_healthy: bool| history(phases).fallback(|_| is_healthy).map(|revision| revision.number);
+    assert_eq!(fallback(&[Stable, Ready, Rolling], true), Some(2));
+    assert_eq!(fallback(&[Stable, Ready, Rolling], false), Some(1));
+    assert_eq!(fallback(&[Stable, Stable, Rolling], false), Some(2));
+    assert_eq!(fallback(&[Ready, Rolling], false), Some(1));
+    assert_eq!(fallback(&[Rolling], true), None);
+}
+
+#[test]
+fn pruning_never_takes_what_a_rollback_or_a_pod_needs() {
+    use Phase::{Failed, Ready, Stable};
+    let history = history(&[Stable, Stable, Ready, Failed, Failed, Failed]);
+    let expendable = |limit| {
+        history
+            .expendable(limit, |revision| revision.number == 4)
+            .iter()
+            .map(|revision| revision.number)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!((expendable(0), expendable(1), expendable(5)), (vec![5, 1], vec![1], vec![]));
+}

@@ -1,0 +1,66 @@
+//! Keeps revisions and snapshots owned and labelled, and prunes those that nothing needs.
+
+use std::collections::HashSet;
+
+use appstack::{
+    Metadata, keys,
+    release::{Phase, Revision},
+    render,
+};
+use serde_json::{Value, json};
+
+use crate::{cache::Kept, observed::Observed};
+
+#[derive(Debug)]
+pub enum Chore {
+    Delete(Kept),
+    /// With a merge patch.
+    Relabel(Kept, Value),
+}
+
+pub fn chores(observed: &Observed) -> Vec<Chore> {
+    let (stack, history) = (&observed.stack, &observed.history);
+    let is_settled = history.head().is_some_and(|head| head.record.phase != Phase::Rolling);
+    let has_pod = |revision: &Revision| observed.pods.iter().any(|pod| pod.revision == Some(revision.id));
+    let expendable: HashSet<_> = history
+        .expendable(stack.spec.rollout().revision_history_limit(), has_pod)
+        .iter()
+        .map(|revision| revision.id)
+        .collect();
+
+    // A snapshot is made before its revision and deleted after it, so that no stored revision ever lacks one.
+    let of_revisions = history.revisions().iter().flat_map(|revision| revision.snapshots.values().cloned());
+    let of_spec = observed.config.iter().map(|used| observed.snapshot_name(used));
+    let needed_snapshots: HashSet<_> = of_revisions.chain(of_spec).collect();
+    let is_unneeded = |kept: &Kept| match &kept.revision {
+        Some(revision) => expendable.contains(&revision.id),
+        None => is_settled && !needed_snapshots.contains(&kept.name),
+    };
+
+    let chore = |kept: &Kept| {
+        if is_unneeded(kept) {
+            Some(Chore::Delete(kept.clone()))
+        } else {
+            relabelling(observed, kept).map(|patch| Chore::Relabel(kept.clone(), patch))
+        }
+    };
+    observed.kept.iter().filter_map(chore).collect()
+}
+
+/// Also takes back what a restore from backup left without an owner.
+fn relabelling(observed: &Observed, kept: &Kept) -> Option<Value> {
+    let mut common = observed.stack.spec.common_labels.clone().unwrap_or_default();
+    common.retain(|key, _| key != keys::STACK && key != keys::MANAGED_BY);
+    if kept.controller_uid.is_some() && kept.common_labels == common {
+        return None;
+    }
+    let wanted = render::owned(&observed.stack, kept.name.clone(), Metadata::default());
+    let mut labels = json!(wanted.labels);
+    for stale in kept.common_labels.keys().filter(|key| !common.contains_key(*key)) {
+        labels[stale] = Value::Null;
+    }
+    let listed = (!common.is_empty()).then(|| common.into_keys().collect::<Vec<_>>().join(","));
+    Some(
+        json!({"metadata": {"labels": labels, "annotations": {keys::MANAGED_KEYS: listed}, "ownerReferences": wanted.owner_references}}),
+    )
+}

@@ -1,0 +1,151 @@
+//! Reads ConfigMaps, and writes snapshots and revisions.
+
+use std::time::Instant;
+
+use appstack::{AppStack, child::claim, names::is_dns_subdomain, release::config};
+use k8s_openapi::jiff::Timestamp;
+use kube::api::DynamicObject;
+use serde_json::{Value, json};
+use tracing::{info, warn};
+
+use super::{Outdated, Writer, request::Error};
+use crate::{
+    cache::{ConfigState, Kept, KeptKind, Projection},
+    observed::{Observed, UsedConfig},
+    outcome::Problem,
+    plan::Chore,
+    release::Release,
+};
+
+/// What could not be written, and why.
+pub type Setback = (String, Problem);
+
+impl Writer<'_> {
+    /// The ConfigMaps that the stack uses. A new spec reads them all afresh: the apply that brought it may have changed
+    /// one too, ahead of that watch.
+    pub async fn read_config(&self, stack: &AppStack, now: Timestamp) -> Result<Vec<UsedConfig>, Error> {
+        let in_use = config::in_use(stack);
+        let is_new_spec =
+            stack.status.as_ref().and_then(|status| status.observed_generation) != stack.metadata.generation;
+        self.cache.config.follow(self.key, in_use.keys());
+        let mut used = Vec::new();
+        for (name, is_required) in in_use {
+            let key = self.key.sibling(&name);
+            let state = match self.cache.config.get(&key) {
+                (Some(state), _) if !is_new_spec => state,
+                (_, ticket) => {
+                    let live = self.config_map(&name).await?;
+                    let writes = live.iter().flat_map(|live| live.metadata.managed_fields.iter().flatten());
+                    let manager = writes
+                        .max_by_key(|write| write.time.as_ref().map(|time| time.0))
+                        .and_then(|write| write.manager.clone());
+                    let content = live.map(|live| config::digest(&live.data));
+                    self.cache.config.store(&key, ticket, ConfigState { content, manager, seen_at: now })
+                }
+            };
+            used.push(UsedConfig { name, is_required, state });
+        }
+        Ok(used)
+    }
+
+    /// Stores the snapshots that the spec needs, then the step, and brings `observed` up to date.
+    pub async fn advance(&self, observed: &mut Observed, release: &Release) -> Result<Option<Setback>, Outdated> {
+        let snapshots = if release.wait.is_none() { observed.missing_snapshots() } else { Vec::new() };
+        // A stack that has had children may be losing them to its own deletion.
+        if (!snapshots.is_empty() || release.step.is_some()) && !observed.records().is_empty() {
+            self.confirm().await?;
+        }
+        let mut setback = None;
+        for used in snapshots {
+            match self.snapshot(&observed.stack, &used).await {
+                Ok(kept) => observed.keep_all([kept]),
+                Err(problem) => {
+                    setback = setback.or(Some((format!("a snapshot of ConfigMap {:?}", used.name), problem)));
+                }
+            }
+        }
+        // A rollback goes ahead even then: it needs none of them.
+        let Some(step) = release.step.as_ref().filter(|step| setback.is_none() || !step.milestone.follows_the_spec())
+        else {
+            return Ok(setback);
+        };
+        let (revision, name) = (&step.revision, step.revision.name(&observed.stack));
+        let stored = match observed.kept.iter().find(|kept| kept.kind == KeptKind::Revision && kept.name == name) {
+            Some(kept) => self.patch_kept(kept, revision.to_patch()).await.map_err(Problem::from),
+            None => self.create_kept(KeptKind::Revision, &name, &revision.to_object(&observed.stack)).await,
+        };
+        match stored {
+            Ok(kept) => {
+                info!(revision = revision.number, image = revision.image, step = ?step.milestone, "release");
+                observed.keep_all([kept]);
+                Ok(setback)
+            }
+            Err(problem) => Ok(Some((revision.to_string(), problem))),
+        }
+    }
+
+    /// Says whether all were done. None of them is worth holding up the status for.
+    pub async fn do_chores(&self, chores: &[Chore]) -> bool {
+        if !chores.is_empty() && self.confirm().await.is_err() {
+            return false;
+        }
+        for chore in chores {
+            let (kept, done) = match chore {
+                Chore::Relabel(kept, patch) => (kept, self.patch_kept(kept, patch.clone()).await.map(drop)),
+                Chore::Delete(kept) => (
+                    kept,
+                    self.delete(&kept.kind.api_resource(), &kept.name, kept.resource_version.clone()).await.map(drop),
+                ),
+            };
+            if let Err(error) = done {
+                warn!(kind = ?kept.kind, name = kept.name, %error, "cannot relabel or prune; retrying");
+                return false;
+            }
+        }
+        true
+    }
+
+    async fn config_map(&self, name: &str) -> Result<Option<DynamicObject>, Error> {
+        if is_dns_subdomain(name) { self.get(&KeptKind::Snapshot.api_resource(), name).await } else { Ok(None) }
+    }
+
+    async fn snapshot(&self, stack: &AppStack, used: &UsedConfig) -> Result<Kept, Problem> {
+        let live =
+            self.config_map(&used.name).await?.filter(|live| Some(config::digest(&live.data)) == used.state.content);
+        let live = live.ok_or_else(|| Problem::Transient("it has changed again".to_owned()))?;
+        let name = config::snapshot_name(stack, &used.name, used.state.content);
+        self.create_kept(KeptKind::Snapshot, &name, &config::snapshot(stack, &used.name, &live.data)).await
+    }
+
+    async fn create_kept(&self, kind: KeptKind, name: &str, object: &Value) -> Result<Kept, Problem> {
+        let (resource, sent) = (kind.api_resource(), Instant::now());
+        match self.create(&resource, object).await {
+            Ok(answer) => Ok(self.record_kept(kind, answer, sent)),
+            // The cache is behind, or somebody took off the labels that the watch goes by. The next pass sees it.
+            Err(error) if error.code() == Some(409) => {
+                if let Some(live) = self.get(&resource, name).await? {
+                    claim(&self.stack, &live.metadata)?;
+                    self.patch_kept(
+                        &Kept::project(live, &kind),
+                        json!({"metadata": {"labels": object["metadata"]["labels"]}}),
+                    )
+                    .await?;
+                }
+                Err(Problem::Transient(error.to_string()))
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Only if it is as it was read.
+    async fn patch_kept(&self, kept: &Kept, mut patch: Value) -> Result<Kept, Error> {
+        patch["metadata"]["resourceVersion"] = json!(kept.resource_version);
+        let sent = Instant::now();
+        Ok(self.record_kept(kept.kind, self.merge(&kept.kind.api_resource(), &kept.name, &patch).await?, sent))
+    }
+
+    fn record_kept(&self, kind: KeptKind, answer: DynamicObject, sent: Instant) -> Kept {
+        self.cache.kept(kind).record(answer.clone(), sent);
+        Kept::project(answer, &kind)
+    }
+}
