@@ -1872,7 +1872,7 @@ spec:
                 x-kubernetes-list-type: "map"
               endpoint: {"description":"The host and port at which other pods reach the stack.","type":"string"}
               lastFailure:
-                description: "The latest release that failed, for as long as its revision is kept."
+                description: "The latest release that failed."
                 properties:
                   changedBy: {"description":"Who made the change, if that is known.","type":"string"}
                   image: {"description":"The image of its main container.","type":"string"}
@@ -2451,32 +2451,42 @@ metadata:
     app.kubernetes.io/component: webhook
 spec:
   failurePolicy: Fail
+  # With its defaults spelled out, since a server-side apply compares it as a whole.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       - apiGroups: ["apps"]
         apiVersions: ["*"]
         resources: [deployments]
         operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: [""]
         apiVersions: ["*"]
         resources: [services]
         operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["autoscaling"]
         apiVersions: ["*"]
         resources: [horizontalpodautoscalers]
         operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["policy"]
         apiVersions: ["*"]
         resources: [poddisruptionbudgets]
         operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["networking.k8s.io"]
         apiVersions: ["*"]
         resources: [ingresses]
         operations: [CREATE, UPDATE]
+        scope: "*"
       - apiGroups: ["gateway.networking.k8s.io"]
         apiVersions: ["*"]
         resources: [httproutes]
         operations: [CREATE, UPDATE]
+        scope: "*"
   matchConditions:
     - name: is-the-webhook
       expression: request.userInfo.username == 'system:serviceaccount:appstack-system:appstack-webhook'

@@ -35,13 +35,14 @@ impl Pass {
 }
 
 pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection) -> Pass {
+    // Pods keep their times in whole seconds, and ours are compared with theirs.
+    let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
     // Once deletion has begun, anything written would only get in the garbage collector's way.
-    let Some(mut observed) = cache.observe(key).filter(|observed| !observed.is_deleting()) else {
+    let Some(mut observed) = cache.observe(key, now).filter(|observed| !observed.is_deleting()) else {
         cache.config.follow(key, [].iter());
         return Pass { next: Next::OnChange, standing: Standing::Gone, ..Pass::FAILED };
     };
-    // Pods keep their times in whole seconds, and ours are compared with theirs.
-    let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
+
     let writer = Writer::new(connection, cache, key, &observed.stack);
     let Ok((plan, outcome)) = act(&writer, &mut observed, now).await else { return Pass::FAILED };
 

@@ -48,7 +48,7 @@ pub struct AppStackStatus {
     /// The revision that serves. Absent until one has rolled out.
     pub revision: Option<ServingRevision>,
 
-    /// The latest release that failed, for as long as its revision is kept.
+    /// The latest release that failed.
     pub last_failure: Option<Failure>,
 
     /// Ready, Available, Progressing, Degraded and, only while it is true, Stalled.

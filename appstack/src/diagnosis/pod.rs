@@ -9,7 +9,7 @@ use kube::ResourceExt;
 use super::{Crash, Diagnosis, Symptom, containers::Observation};
 use crate::{Digest, keys, render::Derived, status::Reason};
 
-/// All that releases and diagnosis read of a pod. Every time in it is the pod's own, so it needs no memory.
+/// All that releases and diagnosis read of a pod.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct PodHealth {
     pub name: String,
@@ -78,6 +78,18 @@ impl PodHealth {
         health.is_mounting =
             condition(status, "PodReadyToStartContainers").is_some_and(|sandbox| sandbox.status == "False");
         health
+    }
+
+    /// A pod does not say when an error began. Without this, one that ends a long pull would seem as old as the pull.
+    pub fn date_error(&mut self, earlier: &Self, now: Timestamp) {
+        let is_error = |symptom: &Symptom| {
+            matches!(symptom.diagnosis.reason, Reason::ImagePullFailed | Reason::ContainerConfigError)
+        };
+        if let (Some(symptom), Some(before)) =
+            (self.symptom.as_mut().filter(|symptom| is_error(symptom)), &earlier.symptom)
+        {
+            symptom.since = if is_error(before) { before.since } else { now };
+        }
     }
 
     /// Takes in the message of a `FailedMount` event on this pod.

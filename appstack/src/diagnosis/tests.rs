@@ -136,3 +136,12 @@ fn refusals_to_create_pods_are_told_apart_and_come_before_the_autoscaler() {
     assert_eq!(reason("error looking up service account shop/api"), Reason::ServiceAccountMissing);
     assert_eq!(diagnose([], None, Some("blind"), at(0)).unwrap().reason, Reason::MetricsUnavailable);
 }
+
+#[test]
+fn an_error_at_the_end_of_a_slow_pull_is_as_old_as_its_first_sighting() {
+    let [pulling, mut failed, mut backing_off] = ["ContainerCreating", "ErrImagePull", "ImagePullBackOff"]
+        .map(|reason| pod("api", waiting(reason, ""), &json!({})));
+    failed.date_error(&pulling, at(50));
+    backing_off.date_error(&failed, at(60));
+    assert_eq!(backing_off.symptom.unwrap().since, at(50));
+}

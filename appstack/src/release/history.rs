@@ -41,11 +41,13 @@ impl History {
         self.get(head.record.rolled_back_to).or(Some(head))
     }
 
-    /// The revision that users can count on: the last to have rolled out and not failed.
+    /// The revision that users can count on: the last to have rolled out and not been undone.
     pub fn serving(&self) -> Option<&Revision> {
         let head = self.head()?;
         match head.record.phase {
             Phase::Ready | Phase::Stable => Some(head),
+            // It had replaced every pod, and nothing has replaced it.
+            Phase::Failed if head.record.ready_at.is_some() && head.record.rolled_back_to.is_none() => Some(head),
             Phase::Rolling | Phase::Failed => self.get(head.record.rolled_back_to.or(head.record.previous)),
         }
     }
@@ -60,12 +62,19 @@ impl History {
     }
 
     pub fn last_failure(&self) -> Option<&Failure> {
-        self.0.iter().filter_map(|revision| revision.record.failure.as_ref()).max_by_key(|failure| failure.revision)
+        self.last_failed()?.record.failure.as_ref()
     }
 
-    /// The revisions beyond `limit` earlier ones that neither a rollback nor a pod could need.
+    fn last_failed(&self) -> Option<&Revision> {
+        self.0
+            .iter()
+            .filter(|revision| revision.record.failure.is_some())
+            .max_by_key(|revision| revision.record.failure.as_ref().map(|failure| failure.revision))
+    }
+
+    /// The revisions beyond `limit` earlier ones that no rollback, pod or `lastFailure` could need.
     pub fn expendable(&self, limit: usize, has_pod: impl Fn(&Revision) -> bool) -> Vec<&Revision> {
-        let needed = [self.target(), self.serving(), self.fallback(|_| true), self.newest_stable()];
+        let needed = [self.target(), self.serving(), self.fallback(|_| true), self.newest_stable(), self.last_failed()];
         let is_needed =
             |revision: &Revision| has_pod(revision) || needed.iter().flatten().any(|needed| needed.id == revision.id);
         self.0.iter().skip(1).skip(limit).filter(|revision| !is_needed(revision)).collect()

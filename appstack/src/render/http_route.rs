@@ -1,6 +1,6 @@
 //! The Gateway API's HTTPRoute.
 
-use k8s_openapi::{api::core::v1::Service, apimachinery::pkg::util::intstr::IntOrString};
+use k8s_openapi::api::core::v1::Service;
 use kube::api::DynamicObject;
 use serde_json::json;
 
@@ -10,11 +10,8 @@ use crate::{AppStack, HttpRouteSection, RoutedPath};
 pub fn build(stack: &AppStack, service: &Service) -> Option<DynamicObject> {
     let section = stack.spec.http_route.as_ref()?;
     let rules = RoutedPath::or_root(section.paths.as_deref()).iter().map(|path| {
-        // A route knows ports by number only.
-        let port = match &path.port {
-            Some(IntOrString::Int(number)) => Some(*number),
-            name => find_port(service, name.as_ref()).or_else(|| find_port(service, None)).map(|port| port.port),
-        };
+        // A route knows ports by number only. One that is not on the Service yet belongs to the incoming revision.
+        let port = find_port(service, path.port.as_ref()).or_else(|| find_port(service, None)).map(|port| port.port);
         let type_ = if path.path_type() == "Prefix" { "PathPrefix" } else { path.path_type() };
         json!({
             "matches": [{"path": {"type": type_, "value": path.path()}}],

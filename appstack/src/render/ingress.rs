@@ -46,7 +46,9 @@ fn backend_port(service: &Service, path: &RoutedPath) -> Option<ServiceBackendPo
         let name = port.name.clone().filter(|name| crate::names::is_port_name(name));
         Some(name.map_or(IntOrString::Int(port.port), IntOrString::String))
     };
-    Some(match path.port.clone().or_else(first)? {
+    // A port that only the incoming revision has is not on the Service yet, and may never be.
+    let named = path.port.clone().filter(|port| find_port(service, Some(port)).is_some());
+    Some(match named.or_else(first)? {
         IntOrString::Int(number) => ServiceBackendPort { number: Some(number), name: None },
         IntOrString::String(name) => ServiceBackendPort { number: None, name: Some(name) },
     })

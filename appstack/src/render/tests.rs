@@ -177,3 +177,17 @@ fn the_service_follows_the_serving_ports_and_reaches_the_incoming_pods_where_it_
     assert_eq!([during(json!({"port": 90})), during(json!({}))], [by_name.clone(), by_name]);
     assert_eq!(during(json!({"ports": [{"name": "web", "containerPort": 80}]}))[0]["targetPort"], 80);
 }
+
+#[test]
+fn routes_stay_on_the_serving_port_until_the_service_has_the_new_one() {
+    let paths = json!([{"port": 90}]);
+    let new = stack(&json!({"port": 90, "ingress": {"paths": paths}, "httpRoute": {"paths": paths}}));
+    let [incoming, serving] =
+        [&new, &stack(&json!({"port": 80}))].map(|stack| pod_template(stack, NamespaceDefaults::default()));
+    let children = around(&new, incoming, Some(&serving)).children;
+    assert_eq!(
+        children[2].object["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"]["name"],
+        "http"
+    );
+    assert_eq!(children[3].object["spec"]["rules"][0]["backendRefs"][0]["port"], 80);
+}

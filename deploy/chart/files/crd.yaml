@@ -1805,7 +1805,7 @@ spec:
                 x-kubernetes-list-type: "map"
               endpoint: {"description":"The host and port at which other pods reach the stack.","type":"string"}
               lastFailure:
-                description: "The latest release that failed, for as long as its revision is kept."
+                description: "The latest release that failed."
                 properties:
                   changedBy: {"description":"Who made the change, if that is known.","type":"string"}
                   image: {"description":"The image of its main container.","type":"string"}

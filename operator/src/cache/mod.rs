@@ -17,7 +17,10 @@ use appstack::{
     keys,
     render::{ChildKind, NamespaceDefaults},
 };
-use k8s_openapi::api::core::v1::{Event, LimitRange, Pod};
+use k8s_openapi::{
+    api::core::v1::{Event, LimitRange, Pod},
+    jiff::Timestamp,
+};
 use kube::{Client, core::ApiResource};
 use tokio::{sync::mpsc::UnboundedSender, task::JoinSet};
 
@@ -141,7 +144,7 @@ impl Cache {
         }
     }
 
-    pub fn observe(&self, key: &Key) -> Option<Observed> {
+    pub fn observe(&self, key: &Key, now: Timestamp) -> Option<Observed> {
         let (stack, unreadable) = self.stacks.get(key)?.decode();
         let mut observed = Observed::of(stack, unreadable);
         observed.namespace = NamespaceDefaults {
@@ -151,8 +154,10 @@ impl Cache {
         observed.keep_all([&self.revisions, &self.snapshots].into_iter().flat_map(|store| store.of_stack(key)));
         observed.pods = self.pods.of_stack(key);
         for pod in observed.pods.iter_mut().filter(|pod| pod.is_mounting) {
-            for MountFailure(words) in self.mount_failures.of_stack(&key.sibling(&pod.name)) {
-                pod.note_mount_failure(&words);
+            for failure in
+                self.mount_failures.of_stack(&key.sibling(&pod.name)).iter().filter(|failure| now < failure.expires)
+            {
+                pod.note_mount_failure(&failure.words);
             }
         }
         Some(observed)

@@ -1,7 +1,13 @@
 //! What the cache keeps of pods, and of the events that alone can say why a volume does not mount.
 
-use appstack::{diagnosis::PodHealth, keys};
-use k8s_openapi::api::core::v1::Pod;
+use appstack::{
+    diagnosis::{PodHealth, after},
+    keys,
+};
+use k8s_openapi::{
+    api::core::v1::Pod,
+    jiff::{SignedDuration, Timestamp},
+};
 use kube::{ResourceExt, api::DynamicObject};
 use serde::Deserialize;
 
@@ -18,19 +24,35 @@ impl Projection for PodHealth {
         Self::of(&Pod { metadata: object.metadata, spec, status })
     }
 
+    fn follow(&mut self, earlier: &Self) {
+        self.date_error(earlier, Timestamp::now());
+    }
+
     fn stack_of(object: &DynamicObject) -> Option<&str> {
         object.labels().get(keys::STACK).map(String::as_str)
     }
 }
 
 #[derive(Clone, PartialEq)]
-pub struct MountFailure(pub String);
+pub struct MountFailure {
+    pub words: String,
+    /// When it must have recurred, if it still holds.
+    pub expires: Timestamp,
+}
+
+/// The kubelet doubles its pause after each failure. This allows for its first pauses, and for lag.
+const MOUNT_RETRY_SLACK: SignedDuration = SignedDuration::from_secs(10);
 
 impl Projection for MountFailure {
     type Context = ();
 
     fn project(object: DynamicObject, (): &()) -> Self {
-        Self(object.data["message"].as_str().unwrap_or_default().to_owned())
+        let time = |field: &str| Timestamp::deserialize(&object.data[field]).unwrap_or_default();
+        let (first, last) = (time("firstTimestamp"), time("lastTimestamp"));
+        Self {
+            words: object.data["message"].as_str().unwrap_or_default().to_owned(),
+            expires: after(last, last.duration_since(first) + MOUNT_RETRY_SLACK),
+        }
     }
 
     /// An event has no labels, so it is filed under its pod's name, and wakes no stack.

@@ -27,6 +27,9 @@ pub trait Projection: Clone + PartialEq + Send + 'static {
     /// The one stack that the object concerns. `None` means all of its namespace.
     fn stack_of(object: &DynamicObject) -> Option<&str>;
 
+    /// Takes over what only a change between two versions can show.
+    fn follow(&mut self, _earlier: &Self) {}
+
     /// Whether the operator can do without the kind.
     fn is_optional(_: &Self::Context) -> bool {
         false
@@ -164,8 +167,9 @@ impl<P: Projection> State<P> {
     /// Returns the stacks that see a difference.
     fn insert(&mut self, key: Key, object: DynamicObject, context: &P::Context) -> Vec<Key> {
         let stack = key.sibling(P::stack_of(&object).unwrap_or(SHARED));
-        let entry = Entry { stack, version: version_of(&object), listed: true, value: P::project(object, context) };
-        let concerned = match self.remove(&key) {
+        let mut entry = Entry { stack, version: version_of(&object), listed: true, value: P::project(object, context) };
+        let earlier = self.remove(&key).inspect(|earlier| entry.value.follow(&earlier.value));
+        let concerned = match earlier {
             Some(old) if old.stack != entry.stack => vec![old.stack, entry.stack.clone()],
             Some(old) if old.value == entry.value => Vec::new(),
             _ => vec![entry.stack.clone()],

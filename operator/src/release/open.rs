@@ -33,6 +33,8 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
         return Some(Step { revision, milestone: Milestone::Respelled });
     }
     if is_serving && !is_head {
+        // What its pods did while another attempt was open does not count against it now.
+        revision.record.clocks_from = now;
         return Some(Step { revision, milestone: Milestone::Resumed });
     }
 

@@ -161,3 +161,18 @@ fn config_must_exist_and_a_change_of_it_alone_settles_first() {
     assert_eq!(with(Some("a"), 1010), (None, Some(Started), None));
     assert_eq!(with(Some("b"), 1020).0, Some(Wait::Settling(names())));
 }
+
+#[test]
+fn giving_up_a_change_does_not_judge_the_serving_revision_by_its_past() {
+    let mut world = releasing(1);
+    world.run(restarted(2, 5000));
+    world.observed.pods.iter_mut().for_each(|pod| pod.is_over = true);
+    world.complete();
+    assert_eq!(world.step(1010), Some(Ready));
+    world.edit_spec(&json!({"image": "api:3"}));
+    assert_eq!(world.step(1020), Some(Started));
+
+    world.observed.pods.iter_mut().for_each(|pod| pod.is_over = false);
+    world.edit_spec(&json!({"image": "api:2"}));
+    assert_eq!([world.step(9000), world.step(9001)], [Some(Resumed), Some(Stable)]);
+}

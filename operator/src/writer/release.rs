@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use appstack::{AppStack, child::claim, names::is_dns_subdomain, release::config};
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry, jiff::Timestamp};
 use kube::api::DynamicObject;
 use serde_json::{Value, json};
 use tracing::{info, warn};
@@ -35,7 +35,10 @@ impl Writer<'_> {
                 (Some(state), _) if !is_new_spec => state,
                 (_, ticket) => {
                     let live = self.config_map(&name).await?;
-                    let writes = live.iter().flat_map(|live| live.metadata.managed_fields.iter().flatten());
+                    let writes = live
+                        .iter()
+                        .flat_map(|live| live.metadata.managed_fields.iter().flatten())
+                        .filter(|write| owns_content(write));
                     let manager = writes
                         .max_by_key(|write| write.time.as_ref().map(|time| time.0))
                         .and_then(|write| write.manager.clone());
@@ -148,4 +151,10 @@ impl Writer<'_> {
         self.cache.kept(kind).record(answer.clone(), sent);
         Kept::project(answer, &kind)
     }
+}
+
+/// Whether a manager's values are among a ConfigMap's, as opposed to its labels.
+fn owns_content(write: &ManagedFieldsEntry) -> bool {
+    let sections = write.fields_v1.iter().flat_map(|fields| ["f:data", "f:binaryData"].map(|name| &fields.0[name]));
+    sections.filter_map(Value::as_object).any(|keys| keys.keys().any(|key| key.starts_with("f:")))
 }

@@ -26,13 +26,18 @@ metadata:
     {{- include "appstack.labels" "webhook" | nindent 4 }}
 spec:
   failurePolicy: Fail
+  # With its defaults spelled out, since a server-side apply compares it as a whole.
   matchConstraints:
+    matchPolicy: Equivalent
+    namespaceSelector: {}
+    objectSelector: {}
     resourceRules:
       {{- range include "appstack.webhook.childKinds" . | fromYamlArray }}
       - apiGroups: [{{ quote .group }}]
         apiVersions: ["*"]
         resources: [{{ .resource }}]
         operations: [CREATE, UPDATE]
+        scope: "*"
       {{- end }}
   matchConditions:
     - name: is-the-webhook

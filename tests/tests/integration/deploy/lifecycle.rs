@@ -18,6 +18,7 @@ impl Bare {
     fn start() -> Self {
         let cluster = Self(Cluster::start(Scratch::temporary().unwrap()).unwrap());
         cluster.kubectl(&format!("delete {CONFIGURATIONS} {POLICY} {CRD}"));
+        cluster.kubectl("delete clusterroles,clusterrolebindings -l app.kubernetes.io/name=appstack");
         cluster
     }
 
@@ -86,7 +87,7 @@ fn helm_installs_upgrades_uninstalls_and_installs_again() {
     let newer = cluster.0.dir().join("chart");
     Run::of(cluster.command("cp", "-R deploy/chart").arg(&newer)).ok();
     let crd = std::fs::read_to_string(newer.join("files/crd.yaml")).unwrap();
-    std::fs::write(newer.join("files/crd.yaml"), crd.replace("    - ast\n", "    - newer\n")).unwrap();
+    std::fs::write(newer.join("files/crd.yaml"), crd.replace(r#"["ast"]"#, r#"["newer"]"#)).unwrap();
     cluster.assert_ca_bundles_survive(|| {
         Run::of(cluster.command(&tool("helm"), "upgrade appstack -n appstack-system").arg(&newer)).ok();
     });

@@ -27,7 +27,7 @@ fn the_report_gives_the_verdict_then_conditions_children_pods_and_events() {
 
     let report = report_with(&sandbox, "api", "AppStack/api");
 
-    let headline = format!("{}/api  ✓ RolloutComplete  1/1 ready, api:1", sandbox.namespace());
+    let headline = format!("{}/api  ✓ RolloutComplete  1/1 ready, serving revision 1 (api:1)", sandbox.namespace());
     assert_eq!(line_with(&report, &[&headline]), 0);
     let order = [
         line_with(&report, &["Ready", "True", "RolloutComplete"]),
