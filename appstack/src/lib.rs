@@ -12,6 +12,7 @@ pub mod image;
 pub mod json;
 pub mod names;
 mod path;
+pub mod profile;
 pub mod quantity;
 pub mod release;
 pub mod render;
@@ -19,8 +20,17 @@ pub mod schema;
 mod validate;
 
 pub use api::{
-    autoscaling::Autoscaling, disruption_budget::DisruptionBudget, exposure::*, keys, metadata::*, pod::PodSection,
-    rollout::RolloutSection, spec::*, status, status::AppStackStatus,
+    autoscaling::{Autoscaling, ScalingProfile},
+    coordination::{Dependency, PreDeployStep},
+    disruption_budget::DisruptionBudget,
+    exposure::*,
+    keys,
+    metadata::*,
+    pod::PodSection,
+    rollout::RolloutSection,
+    spec::*,
+    status,
+    status::AppStackStatus,
 };
 pub use digest::Digest;
 pub use finding::{Finding, FindingKind, Findings};

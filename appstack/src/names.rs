@@ -23,3 +23,12 @@ pub fn is_dns_subdomain(name: &str) -> bool {
 pub fn is_port_name(name: &str) -> bool {
     name.len() <= 15 && is_dns_word(name) && !name.contains("--") && name.contains(|c: char| c.is_ascii_lowercase())
 }
+
+/// One that is not empty.
+pub fn is_label_value(value: &str) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric();
+    value.len() <= MAX_LABEL_LENGTH
+        && value.starts_with(is_word)
+        && value.ends_with(is_word)
+        && value.chars().all(|c| is_word(c) || "-_.".contains(c))
+}

@@ -1,6 +1,7 @@
 # Kustomize finds sidecars and init containers by itself, in any list named containers or initContainers.
 images:
   - {kind: AppStack, path: spec/image}
+  - {kind: AppStack, path: spec/preDeploy/image}
   - {kind: AppStack, path: spec/pod/volumes/image/reference}
 
 replicas:

@@ -4,6 +4,7 @@ nameReference:
     version: v1
     fieldSpecs:
       - {kind: AppStack, path: spec/env/valueFrom/configMapKeyRef/name}
+      - {kind: AppStack, path: spec/preDeploy/env/valueFrom/configMapKeyRef/name}
       - {kind: AppStack, path: spec/envFrom/configMapRef/name}
       - {kind: AppStack, path: spec/pod/containers/env/valueFrom/configMapKeyRef/name}
       - {kind: AppStack, path: spec/pod/containers/envFrom/configMapRef/name}
@@ -16,6 +17,7 @@ nameReference:
     version: v1
     fieldSpecs:
       - {kind: AppStack, path: spec/env/valueFrom/secretKeyRef/name}
+      - {kind: AppStack, path: spec/preDeploy/env/valueFrom/secretKeyRef/name}
       - {kind: AppStack, path: spec/envFrom/secretRef/name}
       - {kind: AppStack, path: spec/pod/containers/env/valueFrom/secretKeyRef/name}
       - {kind: AppStack, path: spec/pod/containers/envFrom/secretRef/name}
@@ -41,6 +43,7 @@ nameReference:
     version: v1
     fieldSpecs:
       - {kind: AppStack, path: spec/pod/serviceAccountName}
+      - {kind: AppStack, path: spec/preDeploy/serviceAccountName}
       - {kind: AppStack, path: spec/pod/serviceAccount}
 
   - kind: PersistentVolumeClaim
@@ -60,3 +63,4 @@ nameReference:
       - {kind: HorizontalPodAutoscaler, path: spec/scaleTargetRef/name}
       - {kind: ScaledObject, path: spec/scaleTargetRef/name}
       - {kind: VerticalPodAutoscaler, path: spec/targetRef/name}
+      - {kind: AppStack, path: spec/dependsOn/name}

@@ -57,7 +57,7 @@ impl Controller {
             tokio::select! {
                 () = shutdown.cancelled() => break,
                 Some(signal) = signals.recv() => self.receive(signal, &mut caches, &mut queue),
-                Some(finished) = passes.join_next() => self.finish(finished?, &mut queue),
+                Some(finished) = passes.join_next() => self.finish(finished?, &caches, &mut queue),
                 Some(()) = OptionFuture::from(timer) => queue.wake_timers(Instant::now()),
                 Some(ended) = watches.join_next() => bail!("a watch ended, so its cache would go stale: {ended:?}"),
             }
@@ -86,7 +86,12 @@ impl Controller {
         }
     }
 
-    fn finish(&mut self, (key, pass, took): (Key, Pass, Duration), queue: &mut Queue) {
+    fn finish(&mut self, (key, pass, took): (Key, Pass, Duration), caches: &Caches, queue: &mut Queue) {
+        caches
+            .of(&key)
+            .dependents_behind_on(&key)
+            .into_iter()
+            .for_each(|dependent| queue.wake(dependent, Instant::now()));
         self.metrics.count_pass(pass.next == Next::Retry, took);
         match pass.standing {
             Standing::Gone => self.metrics.set_state(&key, None),

@@ -6,7 +6,7 @@ use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
 use crate::{
-    cache::{Kept, KeptKind, LiveChild, Projection},
+    cache::{Content, Kept, KeptKind, LiveChild, Projection},
     observed::Observed,
     outcome::Outcome,
     plan::{Plan, Wanted, Write},
@@ -32,7 +32,10 @@ pub fn new_stack(spec: &Value) -> Observed {
 impl Observed {
     pub fn store(&mut self, revision: Revision) {
         let object = serde_json::from_value(revision.to_object(&self.stack)).unwrap();
-        self.keep_all([Kept { revision: Some(revision.into()), ..Kept::project(object, &KeptKind::Revision) }]);
+        self.keep_all([Kept {
+            content: Some(Content::Revision(revision.into())),
+            ..Kept::project(object, &KeptKind::Revision)
+        }]);
     }
 
     /// Stores the release's next step, if it has one.

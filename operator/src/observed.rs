@@ -4,14 +4,17 @@ use appstack::{
     AppStack, Finding,
     diagnosis::PodHealth,
     release::{
-        History, Revision, Source,
+        History, Ledger, Revision, Source,
         config::{Contents, snapshot_name},
     },
     render::{ChildKind, NamespaceDefaults},
-    status::ChildRecord,
+    status::{ActiveProfile, ChildRecord},
 };
 
-use crate::cache::{ConfigState, Kept, KeptKind, LiveChild, Rollout};
+use k8s_openapi::jiff::Timestamp;
+
+use crate::cache::{ConfigState, Content, Kept, KeptKind, LiveChild, LiveJob, Rollout, StepPod};
+use crate::release::Peers;
 
 pub struct Observed {
     /// With an empty spec if that cannot be read.
@@ -20,11 +23,16 @@ pub struct Observed {
     pub invalid: Vec<Finding>,
     /// Every object that carries the stack's label, whoever owns it.
     pub children: Vec<LiveChild>,
-    /// The stack's own revisions and snapshots.
+    /// The stack's own revisions, snapshots and Jobs.
     pub kept: Vec<Kept>,
     pub history: History,
     pub pods: Vec<PodHealth>,
     pub config: Vec<UsedConfig>,
+    pub ledger: Ledger,
+    pub step_pods: Vec<StepPod>,
+    pub peers: Peers,
+    /// The scaling profile in force, which is already merged into `stack`.
+    pub profile: Result<Option<ActiveProfile>, Vec<Finding>>,
     pub namespace: NamespaceDefaults,
 }
 
@@ -47,6 +55,10 @@ impl Observed {
             history: History::default(),
             pods: Vec::new(),
             config: Vec::new(),
+            ledger: Ledger::default(),
+            step_pods: Vec::new(),
+            peers: Peers::new(),
+            profile: Ok(None),
             namespace: NamespaceDefaults::default(),
         }
     }
@@ -54,13 +66,42 @@ impl Observed {
     /// Takes in those that are the stack's, or that a restore from backup left with no owner.
     pub fn keep_all(&mut self, objects: impl IntoIterator<Item = Kept>) {
         let is_ours = |kept: &Kept| {
-            kept.is_genuine && (kept.controller_uid.is_none() || kept.controller_uid == self.stack.metadata.uid)
+            kept.content.is_some() && (kept.controller_uid.is_none() || kept.controller_uid == self.stack.metadata.uid)
         };
         for new in objects.into_iter().filter(is_ours) {
             self.kept.retain(|kept| (kept.kind, &kept.name) != (new.kind, &new.name));
             self.kept.push(new);
         }
-        self.history = self.kept.iter().filter_map(|kept| kept.revision.as_deref().cloned()).collect();
+        let mut revisions = Vec::new();
+        for content in self.kept.iter().filter_map(|kept| kept.content.as_ref()) {
+            match content {
+                Content::Revision(revision) => revisions.push(Revision::clone(revision)),
+                Content::Ledger(ledger) => self.ledger.clone_from(ledger),
+                Content::Snapshot | Content::Job(_) => {}
+            }
+        }
+        self.history = revisions.into_iter().collect();
+    }
+
+    pub fn select_profile(&mut self, now: Timestamp) {
+        self.profile = appstack::profile::active(&self.stack, now);
+        if let (Ok(Some(profile)), Some(autoscaling)) = (&self.profile, &mut self.stack.spec.autoscaling) {
+            *autoscaling = autoscaling.with_profile(&profile.name);
+        }
+    }
+
+    pub fn find_kept(&self, kind: KeptKind, name: &str) -> Option<&Kept> {
+        self.kept.iter().find(|kept| kept.kind == kind && kept.name == name)
+    }
+
+    pub fn owned_jobs(&self) -> impl Iterator<Item = &LiveJob> {
+        self.kept
+            .iter()
+            .filter_map(|kept| if let Some(Content::Job(job)) = &kept.content { Some(&**job) } else { None })
+    }
+
+    pub fn pods_of_job<'a>(&'a self, job: &'a LiveJob) -> impl Iterator<Item = &'a PodHealth> {
+        self.step_pods.iter().filter(|pod| pod.job == job.name).map(|pod| &pod.health)
     }
 
     /// The pods that can speak for a revision.
@@ -84,7 +125,7 @@ impl Observed {
     }
 
     pub fn missing_snapshots(&self) -> Vec<UsedConfig> {
-        let exists = |name: String| self.kept.iter().any(|kept| kept.kind == KeptKind::Snapshot && kept.name == name);
+        let exists = |name: String| self.find_kept(KeptKind::Snapshot, &name).is_some();
         self.config
             .iter()
             .filter(|used| used.state.content.is_some() && !exists(self.snapshot_name(used)))

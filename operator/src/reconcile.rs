@@ -16,6 +16,8 @@ use crate::{
     writer::{Connection, Outdated, Writer},
 };
 
+const MAX_WRITES_IN_A_ROW: usize = 4;
+
 pub struct Pass {
     pub next: Next,
     pub standing: Standing,
@@ -39,10 +41,11 @@ pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection) -> Pas
     let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
     // Once deletion has begun, anything written would only get in the garbage collector's way.
     let Some(mut observed) = cache.observe(key, now).filter(|observed| !observed.is_deleting()) else {
-        cache.config.follow(key, [].iter());
+        cache.forget(key);
         return Pass { next: Next::OnChange, standing: Standing::Gone, ..Pass::FAILED };
     };
 
+    observed.select_profile(now);
     let writer = Writer::new(connection, cache, key, &observed.stack);
     let Ok((plan, outcome)) = act(&writer, &mut observed, now).await else { return Pass::FAILED };
 
@@ -79,10 +82,19 @@ async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Re
     if observed.stack.spec.is_suspended() {
         return Ok((plan(observed, Release { wake_at: None, ..release }), outcome));
     }
-    outcome.setback = writer.advance(observed, &release).await?;
-    if let Some(step) = release.step.as_ref().filter(|step| observed.history.head() == Some(&step.revision)) {
-        outcome.milestone = Some(step.milestone);
-        release = decide(observed, now);
+    // Each write can make the next one due: a step's success the next step, and the last one's the attempt.
+    for _ in 0..MAX_WRITES_IN_A_ROW {
+        outcome.setback = writer.advance(observed, &release).await?;
+        let stored = release.step.as_ref().filter(|step| observed.history.head() == Some(&step.revision));
+        let has_advanced = stored.is_some() || (release.task.is_some() && outcome.setback.is_none());
+        outcome.milestone = stored.map(|step| step.milestone);
+        if has_advanced {
+            release = decide(observed, now);
+        }
+        // The children follow each step of an attempt before it takes another.
+        if !has_advanced || outcome.milestone.is_some() || outcome.setback.is_some() {
+            break;
+        }
     }
 
     let plan = plan(observed, release);

@@ -1,5 +1,7 @@
 //! The `autoscaling` section.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::api::autoscaling::v2::{
     HorizontalPodAutoscalerBehavior, MetricSpec, MetricTarget, ResourceMetricSource,
 };
@@ -35,8 +37,26 @@ pub struct Autoscaling {
     /// How fast to scale up and down, as in a HorizontalPodAutoscaler.
     pub behavior: Option<HorizontalPodAutoscalerBehavior>,
 
+    /// Named overrides of the numbers above. The label `apps.htunn.io/scaling-profile` on the stack selects one, until
+    /// the RFC 3339 time in the annotation `apps.htunn.io/scaling-profile-until`, if there is one.
+    pub profiles: Option<BTreeMap<String, ScalingProfile>>,
+
     #[serde(flatten)]
     pub named: NamedMetadata,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ScalingProfile {
+    /// The fewest pods to run.
+    pub min_replicas: Option<i32>,
+    /// The most pods to run.
+    pub max_replicas: Option<i32>,
+    /// The average CPU use to aim for.
+    pub cpu_target_percent: Option<i32>,
+    /// The average memory use to aim for.
+    pub memory_target_percent: Option<i32>,
 }
 
 impl Autoscaling {
@@ -50,6 +70,26 @@ impl Autoscaling {
 
     pub fn min_replicas(&self) -> i32 {
         self.min_replicas.unwrap_or(Self::DEFAULT_MIN_REPLICAS)
+    }
+
+    /// These settings with the named profile laid over them. It adds targets, and never takes one away.
+    pub fn with_profile(&self, name: &str) -> Self {
+        let profile = self.profiles.as_ref().and_then(|profiles| profiles.get(name)).copied().unwrap_or_default();
+        let has_no_target = self.memory_target_percent.is_none() && self.metrics.as_ref().is_none_or(Vec::is_empty);
+        let default_target = has_no_target.then_some(Self::DEFAULT_CPU_TARGET_PERCENT);
+        Self {
+            min_replicas: profile.min_replicas.or(self.min_replicas),
+            max_replicas: profile.max_replicas.or(self.max_replicas),
+            cpu_target_percent: profile.cpu_target_percent.or(self.cpu_target_percent).or(default_target),
+            memory_target_percent: profile.memory_target_percent.or(self.memory_target_percent),
+            ..self.clone()
+        }
+    }
+
+    /// With any profile, so that selecting one changes no pod.
+    pub fn may_target_cpu(&self) -> bool {
+        self.targets_utilization_of("cpu")
+            || self.profiles.iter().flatten().any(|(_, profile)| profile.cpu_target_percent.is_some())
     }
 
     /// The listed metrics, then those of the two shorthands.

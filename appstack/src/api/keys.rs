@@ -30,3 +30,16 @@ pub const RETRY: &str = "apps.htunn.io/retry";
 pub const RELEASE: &str = "apps.htunn.io/release";
 /// Annotation on a snapshot: the ConfigMap that it is a copy of.
 pub const SNAPSHOT_OF: &str = "apps.htunn.io/snapshot-of";
+
+/// Label on a step's pods: the name of their stack. They lack [`STACK`], which the Service may select.
+pub const PRE_DEPLOY: &str = "apps.htunn.io/pre-deploy";
+/// Annotations on a step's Job: the step's name, and the digest of its definition and image.
+pub const STEP: &str = "apps.htunn.io/step";
+pub const STEP_KEY: &str = "apps.htunn.io/step-key";
+/// Annotation on the ledger of steps: its contents, as JSON.
+pub const LEDGER: &str = "apps.htunn.io/ledger";
+
+/// Label on a stack: the scaling profile to use.
+pub const SCALING_PROFILE: &str = "apps.htunn.io/scaling-profile";
+/// Annotation on a stack, since a label cannot hold a time: when the base values return.
+pub const SCALING_PROFILE_UNTIL: &str = "apps.htunn.io/scaling-profile-until";

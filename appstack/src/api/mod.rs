@@ -1,6 +1,7 @@
 //! The types that users read and write. Their doc comments are what `kubectl explain` prints.
 
 pub mod autoscaling;
+pub mod coordination;
 pub mod disruption_budget;
 mod embedded;
 pub mod exposure;

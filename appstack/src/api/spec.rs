@@ -10,8 +10,8 @@ use serde_with::skip_serializing_none;
 
 use super::embedded::without_placeholders;
 use crate::{
-    AppStackStatus, Autoscaling, DisruptionBudget, HttpRouteSection, IngressSection, Metadata, PodSection,
-    RolloutSection, ServiceSection, StringMap,
+    AppStackStatus, Autoscaling, Dependency, DisruptionBudget, HttpRouteSection, IngressSection, Metadata, PodSection,
+    PreDeployStep, RolloutSection, ServiceSection, StringMap,
 };
 
 pub const DEFAULT_REPLICAS: i32 = 1;
@@ -73,6 +73,12 @@ pub struct AppStackSpec {
     /// How a new version replaces the old one.
     pub rollout: Option<RolloutSection>,
 
+    /// Jobs that must succeed, in order, before a new image is rolled out. Each inherits the pods' settings.
+    pub pre_deploy: Option<Vec<PreDeployStep>>,
+
+    /// Stacks that must be Ready before a new revision of this one goes ahead.
+    pub depends_on: Option<Vec<Dependency>>,
+
     /// While true, the operator reports status but creates, changes and repairs nothing. Pods keep running.
     pub suspend: Option<bool>,
 }
@@ -113,6 +119,14 @@ impl AppStackSpec {
     pub fn rollout(&self) -> &RolloutSection {
         static UNSET: LazyLock<RolloutSection> = LazyLock::new(RolloutSection::default);
         self.rollout.as_ref().unwrap_or(&UNSET)
+    }
+
+    pub fn steps(&self) -> &[PreDeployStep] {
+        self.pre_deploy.as_deref().unwrap_or_default()
+    }
+
+    pub fn dependencies(&self) -> &[Dependency] {
+        self.depends_on.as_deref().unwrap_or_default()
     }
 
     pub fn is_suspended(&self) -> bool {

@@ -51,6 +51,9 @@ pub struct AppStackStatus {
     /// The latest release that failed.
     pub last_failure: Option<Failure>,
 
+    /// The scaling profile in force.
+    pub scaling_profile: Option<ActiveProfile>,
+
     /// Ready, Available, Progressing, Degraded and, only while it is true, Stalled.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
@@ -85,6 +88,15 @@ pub struct Failure {
     pub message: String,
     /// When the release was found to have failed.
     pub time: Time,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ActiveProfile {
+    /// The profile's name.
+    pub name: String,
+    /// When the base values return.
+    pub until: Option<Time>,
 }
 
 /// The operator's last write to a child. While both digests hold, the child needs no other.
@@ -154,6 +166,11 @@ api_names! {
         RolloutFailed,
         RolledBack,
         WaitingForConfig,
+        WaitingForDependency,
+        PreDeployRunning,
+        PreDeployFailed,
+        /// The selected profile does not exist, or its time cannot be read.
+        InvalidScalingProfile,
         /// The release finished earlier, and some of its pods have stopped serving since.
         PodsUnavailable,
         InvalidSpec,

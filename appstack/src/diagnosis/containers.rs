@@ -106,6 +106,11 @@ impl<'a> Observation<'a> {
         Some(Crash { diagnosis: Diagnosis { reason, message: format!("{self} {what}{times}") }, restarts, at })
     }
 
+    /// Sidecars are stopped by a signal once a step has ended, which explains nothing.
+    pub fn failed_exit(&self) -> Option<Crash> {
+        self.crash().filter(|_| self.role != Role::Sidecar)
+    }
+
     pub fn unreadiness(&self, since: Timestamp, main_probe_is_derived: bool) -> Option<Symptom> {
         self.running_since().filter(|_| self.role != Role::Init && !self.status.ready)?;
         let (startup, readiness) = (self.spec.startup_probe.as_ref(), self.spec.readiness_probe.as_ref());

@@ -14,8 +14,10 @@ use crate::{Digest, keys, render::Derived, status::Reason};
 pub struct PodHealth {
     pub name: String,
     pub revision: Option<Digest>,
-    /// Deleted, evicted or finished. Such a pod says nothing about its release, and has none of the rest.
+    /// Deleted, evicted or finished. Such a pod says nothing about its release, and has only an `exit`.
     pub is_over: bool,
+    /// Why a pod that is never restarted failed.
+    pub exit: Option<Crash>,
     pub ready_since: Option<Timestamp>,
     /// When its newest container started.
     pub running_since: Option<Timestamp>,
@@ -37,11 +39,15 @@ impl PodHealth {
                 ),
             ..Self::default()
         };
-        let (Some(spec), Some(status), false) = (&pod.spec, &pod.status, health.is_over) else { return health };
+        let (Some(spec), Some(status)) = (&pod.spec, &pod.status) else { return health };
+        let containers = Observation::all(spec, status);
+        if health.is_over {
+            health.exit = containers.iter().find_map(Observation::failed_exit);
+            return health;
+        }
 
         let derived = pod.annotations().get(keys::DERIVED).map_or("", String::as_str);
         let is_derived = |default: Derived| derived.split(',').any(|name| name == default.as_str());
-        let containers = Observation::all(spec, status);
         let ready = condition(status, "Ready");
         health.ready_since = ready.filter(|ready| ready.status == "True").and_then(changed_at);
         health.running_since = containers.iter().filter_map(Observation::running_since).max();

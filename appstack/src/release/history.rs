@@ -61,6 +61,10 @@ impl History {
             .or(previous)
     }
 
+    pub fn next_number(&self) -> i64 {
+        self.0.iter().map(|revision| revision.number).max().unwrap_or(0) + 1
+    }
+
     pub fn last_failure(&self) -> Option<&Failure> {
         self.last_failed()?.record.failure.as_ref()
     }

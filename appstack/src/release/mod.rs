@@ -2,6 +2,7 @@
 
 pub mod config;
 mod history;
+mod ledger;
 mod record;
 mod revision;
 mod source;
@@ -9,6 +10,7 @@ mod source;
 mod tests;
 
 pub use history::History;
+pub use ledger::{Ledger, StepFailure};
 pub use record::{Phase, Record, Trigger};
 pub use revision::Revision;
 pub use source::Source;

@@ -6,7 +6,7 @@ use k8s_openapi::{
 };
 
 use super::pod::is_native_sidecar;
-use crate::AppStackSpec;
+use crate::{AppStackSpec, Autoscaling};
 
 /// An autoscaler measures CPU as a share of the request, and does nothing without one.
 pub const DERIVED_CPU_REQUEST: &str = "100m";
@@ -42,8 +42,7 @@ impl Derived {
 
     pub fn wanted_by(spec: &AppStackSpec) -> impl Iterator<Item = Self> {
         let drops_no_request = spec.rollout().zero_downtime() && spec.has_service();
-        let targets_cpu =
-            spec.active_autoscaling().is_some_and(|autoscaling| autoscaling.targets_utilization_of("cpu"));
+        let targets_cpu = spec.active_autoscaling().is_some_and(Autoscaling::may_target_cpu);
         [(Self::ReadinessProbe, drops_no_request), (Self::PreStop, drops_no_request), (Self::CpuRequest, targets_cpu)]
             .into_iter()
             .filter_map(|(derived, is_wanted)| is_wanted.then_some(derived))

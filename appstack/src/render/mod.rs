@@ -6,6 +6,7 @@ mod derived;
 mod disruption_budget;
 mod http_route;
 mod ingress;
+mod job;
 mod kind;
 mod metadata;
 mod pod;
@@ -15,6 +16,8 @@ mod tests;
 
 pub(crate) use derived::{DERIVED_CPU_REQUEST, lacks_request};
 pub use derived::{Derived, NamespaceDefaults};
+pub(crate) use job::step_labels;
+pub use job::{job, job_name};
 use k8s_openapi::api::core::v1::{ContainerPort, PodTemplateSpec, Service};
 pub use kind::ChildKind;
 pub(crate) use metadata::section_metadata;

@@ -1,7 +1,8 @@
 //! Rules for the `autoscaling` section.
 
 use crate::{
-    AppStackSpec, Findings,
+    AppStackSpec, Findings, ScalingProfile,
+    names::is_label_value,
     path::{Path, SPEC},
     render::{DERIVED_CPU_REQUEST, lacks_request},
 };
@@ -11,26 +12,26 @@ const PATH: Path = SPEC.field("autoscaling");
 /// The numbers are checked while autoscaling is off too, so that switching it on during an incident cannot fail.
 pub fn check(spec: &AppStackSpec, findings: &mut Findings) {
     let Some(autoscaling) = &spec.autoscaling else { return };
-    for (name, value) in [
-        ("minReplicas", autoscaling.min_replicas),
-        ("maxReplicas", autoscaling.max_replicas),
-        ("cpuTargetPercent", autoscaling.cpu_target_percent),
-        ("memoryTargetPercent", autoscaling.memory_target_percent),
-    ] {
-        if let Some(value @ ..1) = value {
-            findings.invalid(PATH.field(name), &value, "must be 1 or more");
+    let base = ScalingProfile {
+        min_replicas: autoscaling.min_replicas,
+        max_replicas: autoscaling.max_replicas,
+        cpu_target_percent: autoscaling.cpu_target_percent,
+        memory_target_percent: autoscaling.memory_target_percent,
+    };
+    check_numbers(&base, &base, &PATH, findings);
+    for (name, profile) in autoscaling.profiles.iter().flatten() {
+        let path = PATH.field("profiles");
+        if !is_label_value(name) {
+            findings.invalid(
+                path,
+                name,
+                "a name must be a label's value: at most 63 letters, digits, and inner '-', '_' or '.'",
+            );
         }
+        check_numbers(profile, &base, &path.field(name), findings);
     }
-
-    let min = autoscaling.min_replicas();
-    match autoscaling.max_replicas {
-        None if autoscaling.is_enabled() => {
-            findings.required(PATH.field("maxReplicas"), "say how many pods the autoscaler may run at most");
-        }
-        Some(max @ 1..) if min > max => {
-            findings.invalid(PATH.field("minReplicas"), &min, format_args!("must not exceed maxReplicas ({max})"));
-        }
-        _ => {}
+    if autoscaling.max_replicas.is_none() && autoscaling.is_enabled() {
+        findings.required(PATH.field("maxReplicas"), "say how many pods the autoscaler may run at most");
     }
 
     if autoscaling.enabled.is_none() {
@@ -50,5 +51,28 @@ pub fn check(spec: &AppStackSpec, findings: &mut Findings) {
                 findings.warn(SPEC.field("resources").field("requests").field(resource), advice);
             }
         }
+    }
+}
+
+/// Checks `own` as merged with `base`, and blames only what it sets.
+fn check_numbers(own: &ScalingProfile, base: &ScalingProfile, path: &Path, findings: &mut Findings) {
+    for (name, value) in [
+        ("minReplicas", own.min_replicas),
+        ("maxReplicas", own.max_replicas),
+        ("cpuTargetPercent", own.cpu_target_percent),
+        ("memoryTargetPercent", own.memory_target_percent),
+    ] {
+        if let Some(value @ ..1) = value {
+            findings.invalid(path.field(name), &value, "must be 1 or more");
+        }
+    }
+    let (Some(min), Some(max @ 1..)) = (own.min_replicas.or(base.min_replicas), own.max_replicas.or(base.max_replicas))
+    else {
+        return;
+    };
+    if min > max && own.min_replicas.is_some() {
+        findings.invalid(path.field("minReplicas"), &min, format_args!("must not exceed maxReplicas ({max})"));
+    } else if min > max && own.max_replicas.is_some() {
+        findings.invalid(path.field("maxReplicas"), &max, format_args!("must not be below minReplicas ({min})"));
     }
 }

@@ -8,13 +8,18 @@ use crate::{Findings, finding::quote, image::ImageReference, path::Path, quantit
 
 pub fn check(container: &Container, path: &Path, findings: &mut Findings) {
     check_image(container.image.as_deref().unwrap_or_default(), &path.field("image"), findings);
+    check_settings(container, path, findings);
+}
+
+/// All but the image, which a step may inherit.
+pub fn check_settings(container: &Container, path: &Path, findings: &mut Findings) {
     check_env(container.env.as_deref().unwrap_or_default(), &path.field("env"), findings);
     if let Some(resources) = &container.resources {
         check_resources(resources, &path.field("resources"), findings);
     }
 }
 
-fn check_image(image: &str, path: &Path, findings: &mut Findings) {
+pub fn check_image(image: &str, path: &Path, findings: &mut Findings) {
     match ImageReference::parse(image) {
         Err(_) if image.is_empty() => findings.required(path, "name the image to run, such as nginx:1.29"),
         Err(error) => findings.invalid(path, image, error),

@@ -2,6 +2,7 @@
 
 mod autoscaling;
 mod container;
+mod coordination;
 mod disruption_budget;
 mod exposure;
 mod name;
@@ -49,6 +50,7 @@ pub fn validate(stack: &AppStack) -> Findings {
     autoscaling::check(spec, &mut findings);
     exposure::check(stack, &mut findings);
     rollout::check(stack, &mut findings);
+    coordination::check(stack, &mut findings);
     disruption_budget::check(spec, &mut findings);
     schema::for_each_quantity(&json::to_value(spec), |value, path| {
         match value.as_str().unwrap_or_default().parse::<Amount>() {

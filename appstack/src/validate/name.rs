@@ -9,7 +9,7 @@ use crate::{
     render::{ChildKind, section_metadata},
 };
 
-const LABEL_RULE: &str = "must be at most 63 lower-case letters, digits and inner dashes";
+pub const LABEL_RULE: &str = "must be at most 63 lower-case letters, digits and inner dashes";
 
 pub fn check(stack: &AppStack, findings: &mut Findings) {
     check_stack_name(stack, findings);
@@ -72,7 +72,7 @@ fn suits_a_service(name: &str) -> bool {
     is_dns_label(name) && !name.starts_with(|c: char| c.is_ascii_digit())
 }
 
-fn check_metadata(stack: &AppStack, metadata: Option<&Metadata>, section: &Path, findings: &mut Findings) {
+pub fn check_metadata(stack: &AppStack, metadata: Option<&Metadata>, section: &Path, findings: &mut Findings) {
     if let Some(Metadata { labels, annotations }) = metadata {
         check_keys(stack, labels.as_ref(), &section.field("labels"), findings);
         check_keys(stack, annotations.as_ref(), &section.field("annotations"), findings);

@@ -142,6 +142,14 @@ fn what_kubernetes_accepts_but_cannot_work_is_refused() {
         ),
         (json!({"port": 80, "httpRoute": {}}), "spec.httpRoute.parentRefs"),
         (json!({"disruptionBudget": {}}), "spec.disruptionBudget"),
+        (json!({"dependsOn": [{"name": "api"}]}), "spec.dependsOn[0].name"),
+        (json!({"preDeploy": [{"name": "a"}, {"name": "a"}]}), "spec.preDeploy[1].name"),
+        (json!({"preDeploy": [{"name": "a", "image": "No Image"}]}), "spec.preDeploy[0].image"),
+        (json!({"preDeploy": [{"name": "a", "labels": {"apps.htunn.io/stack": "api"}}]}), "spec.preDeploy[0].labels"),
+        (
+            json!({"autoscaling": {"minReplicas": 3, "profiles": {"low": {"maxReplicas": 2}}}}),
+            "spec.autoscaling.profiles.low.maxReplicas",
+        ),
     ] {
         assert_eq!(refused_paths(validate(&stack(&spec))), [path], "{spec}");
     }

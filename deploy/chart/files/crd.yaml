@@ -200,6 +200,16 @@ spec:
                     type: "array"
                   minReplicas: {"description":"The fewest pods to run. Defaults to 1.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   name: {"description":"The object's name. Defaults to the stack's.","type":"string"}
+                  profiles:
+                    additionalProperties:
+                      properties:
+                        cpuTargetPercent: {"description":"The average CPU use to aim for.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                        maxReplicas: {"description":"The most pods to run.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                        memoryTargetPercent: {"description":"The average memory use to aim for.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                        minReplicas: {"description":"The fewest pods to run.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                      type: "object"
+                    description: "Named overrides of the numbers above. The label `apps.htunn.io/scaling-profile` on the stack selects one, until the RFC 3339 time in the annotation `apps.htunn.io/scaling-profile-until`, if there is one."
+                    type: "object"
                 type: "object"
               command:
                 description: "Entrypoint array. Not executed within a shell. The container image's ENTRYPOINT is used if this is not provided. Variable references $(VAR_NAME) are expanded using the container's environment. If a variable cannot be resolved, the reference in the input string will be unchanged. Double $$ are reduced to a single $, which allows for escaping the $(VAR_NAME) syntax: i.e. \"$$(VAR_NAME)\" will produce the string literal \"$(VAR_NAME)\". Escaped references will never be expanded, regardless of whether the variable exists or not. Cannot be updated."
@@ -207,6 +217,16 @@ spec:
                 type: "array"
               commonLabels: {"additionalProperties":{"type":"string"},"description":"Labels for every object that the stack makes, but not for its pods.","type":"object"}
               containerName: {"description":"The name of the main container. Defaults to the stack's.","type":"string"}
+              dependsOn:
+                description: "Stacks that must be Ready before a new revision of this one goes ahead."
+                items:
+                  properties:
+                    matchLabel: {"description":"A label that must also have the same value on both stacks.","type":"string"}
+                    name: {"description":"A stack in the same namespace, which must be Ready at its present generation.","type":"string"}
+                    sameImage: {"description":"It must also have the same image as this stack.","type":"boolean"}
+                  required: ["name"]
+                  type: "object"
+                type: "array"
               deployment:
                 description: "Labels and annotations for the Deployment."
                 properties:
@@ -1480,6 +1500,50 @@ spec:
                   required: ["containerPort"]
                   type: "object"
                 type: "array"
+              preDeploy:
+                description: "Jobs that must succeed, in order, before a new image is rolled out. Each inherits the pods' settings."
+                items:
+                  properties:
+                    activeDeadlineSeconds: {"description":"How long the step may take in all. Defaults to 1800.","format":"int64","type":"integer"}
+                    annotations: {"additionalProperties":{"type":"string"},"description":"Annotations to set.","type":"object"}
+                    args: {"description":"Replaces the main container's arguments.","items":{"type":"string"},"type":"array"}
+                    backoffLimit: {"description":"How many times a failed step is tried again. Defaults to 0.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                    command: {"description":"Replaces the main container's command, and its arguments too.","items":{"type":"string"},"type":"array"}
+                    env:
+                      description: "Added to the main container's variables. One of the same name is replaced."
+                      items:
+                        properties:
+                          name: {"description":"Name of the environment variable.","type":"string"}
+                          value: {"description":"Variable references $(VAR_NAME) are expanded using the previously defined environment variables in the container and any service environment variables.","type":"string"}
+                          valueFrom:
+                            description: "Source for the environment variable's value."
+                            properties:
+                              configMapKeyRef: {"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object"}
+                              fieldRef: {"properties":{"apiVersion":{"type":"string"},"fieldPath":{"type":"string"}},"required":["fieldPath"],"type":"object"}
+                              fileKeyRef: {"properties":{"key":{"type":"string"},"optional":{"type":"boolean"},"path":{"type":"string"},"volumeName":{"type":"string"}},"required":["key","path","volumeName"],"type":"object"}
+                              resourceFieldRef: {"properties":{"containerName":{"type":"string"},"divisor":{"title":"Quantity","x-kubernetes-int-or-string":true},"resource":{"type":"string"}},"required":["resource"],"type":"object"}
+                              secretKeyRef: {"properties":{"key":{"type":"string"},"name":{"type":"string"},"optional":{"type":"boolean"}},"required":["key","name"],"type":"object"}
+                            type: "object"
+                        required: ["name"]
+                        type: "object"
+                      type: "array"
+                    image: {"description":"The image to run. Defaults to the main container's.","type":"string"}
+                    labels: {"additionalProperties":{"type":"string"},"description":"Labels to set.","type":"object"}
+                    name: {"description":"Names the step and its container, and is part of its Job's name.","type":"string"}
+                    resources:
+                      description: "Replaces the main container's resources."
+                      properties:
+                        claims:
+                          description: "Claims lists the names of resources, defined in spec.resourceClaims, that are used by this container."
+                          items: {"properties":{"name":{"type":"string"},"request":{"type":"string"}},"required":["name"],"type":"object"}
+                          type: "array"
+                        limits: {"additionalProperties":{"title":"Quantity","x-kubernetes-int-or-string":true},"description":"Limits describes the maximum amount of compute resources allowed.","type":"object"}
+                        requests: {"additionalProperties":{"title":"Quantity","x-kubernetes-int-or-string":true},"description":"Requests describes the minimum amount of compute resources required.","type":"object"}
+                      type: "object"
+                    serviceAccountName: {"description":"Replaces the pods' service account.","type":"string"}
+                  required: ["name"]
+                  type: "object"
+                type: "array"
               readinessProbe:
                 description: "Periodic probe of container service readiness. Container will be removed from service endpoints if the probe fails. Cannot be updated."
                 properties:
@@ -1822,6 +1886,11 @@ spec:
                 description: "The revision that serves. Absent until one has rolled out."
                 properties: {"image":{"description":"The image of its main container.","type":"string"},"number":{"description":"The revision's number.","format":"int64","type":"integer"}}
                 required: ["number","image"]
+                type: "object"
+              scalingProfile:
+                description: "The scaling profile in force."
+                properties: {"name":{"description":"The profile's name.","type":"string"},"until":{"description":"When the base values return.","format":"date-time","type":"string"}}
+                required: ["name"]
                 type: "object"
               selector: {"description":"The label selector of the stack's pods, as `kubectl get pods -l` takes it.","type":"string"}
               updatedReplicas: {"default":0,"description":"The number of pods that run the newest template.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}

@@ -7,6 +7,7 @@ use appstack::keys;
 use appstack::render::ChildKind;
 use futures::future::join_all;
 use k8s_openapi::NamespaceResourceScope;
+use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::api::DynamicObject;
 use kube::{Api, Resource, ResourceExt};
@@ -20,6 +21,8 @@ use crate::stack::Stack;
 pub struct Related {
     /// In the order of [`ChildKind::ALL`].
     pub children: Vec<Child>,
+    /// Of the `preDeploy` steps.
+    pub jobs: Vec<Job>,
     pub pods: Vec<Pod>,
     pub events: Vec<Event>,
     pub unread: Vec<Unread>,
@@ -45,12 +48,16 @@ impl Cluster {
                 selector => self.read(selector).await,
             }
         };
+        let label = format!("{}={}", keys::STACK, stack.name());
+        let jobs =
+            async { if stack.spec()["preDeploy"].is_null() { Ok(Vec::new()) } else { self.read(Some(&label)).await } };
         // A field selector names one object only, so one list of the namespace's events saves a request a pod.
-        let (children, pods, events) = tokio::join!(children, pods, self.read(None));
+        let (children, jobs, pods, events) = tokio::join!(children, jobs, pods, self.read(None));
 
         let mut unread = Vec::new();
         let mut related = Related {
             children: children.into_iter().flat_map(|listed| or_note(listed, &mut unread)).collect(),
+            jobs: or_note(jobs, &mut unread).into_iter().filter(|job| is_owned_by(stack, job)).collect(),
             pods: or_note(pods, &mut unread),
             events: or_note(events, &mut unread),
             unread,
@@ -91,6 +98,7 @@ impl Related {
     fn drop_others_events(&mut self, stack: &Stack) {
         let uids: HashSet<String> = (stack.object.uid().into_iter())
             .chain(self.children.iter().filter_map(|child| child.object.uid()))
+            .chain(self.jobs.iter().filter_map(ResourceExt::uid))
             .chain(self.pods.iter().filter_map(ResourceExt::uid))
             .collect();
         self.events.retain(|event| event.involved_object.uid.as_ref().is_some_and(|uid| uids.contains(uid)));
@@ -102,6 +110,6 @@ fn or_note<K>(listed: Result<Vec<K>, Unread>, unread: &mut Vec<Unread>) -> Vec<K
 }
 
 /// Anyone can set the label; only the owner reference makes a child.
-fn is_owned_by(stack: &Stack, object: &DynamicObject) -> bool {
+fn is_owned_by(stack: &Stack, object: &impl Resource) -> bool {
     object.owner_references().iter().any(|owner| owner.controller == Some(true) && Some(&*owner.uid) == stack.uid())
 }

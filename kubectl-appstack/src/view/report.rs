@@ -24,6 +24,7 @@ pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
             .chain(next_step(stack, &verdict, related))
             .collect(),
         addresses(stack),
+        profile(stack).into_iter().collect(),
         conditions(stack, now),
         tree::render(related, now),
         events::render(&related.events, now),
@@ -78,6 +79,12 @@ fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line
         _ if verdict.reason == Reason::InvalidSpec.as_str() => {
             format!("fix the spec and apply it, or run: kubectl edit appstack {name} -n {namespace}")
         }
+        _ if verdict.reason == Reason::PreDeployFailed.as_str()
+            || verdict.reason == Reason::PreDeployRunning.as_str() =>
+        {
+            let job = related.jobs.iter().map(ResourceExt::name_any).find(|job| verdict.message.contains(job))?;
+            format!("kubectl logs job/{job} -n {namespace}")
+        }
         _ if verdict.reason == Reason::RolledBack.as_str() => {
             format!(
                 "fix the spec and apply it, or run: kubectl annotate appstack {name} -n {namespace} --overwrite {}=$(date +%s)",
@@ -90,6 +97,12 @@ fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line
         (Health::Progressing | Health::Degraded, None) => return None,
     };
     Some(Line::new(STRONG, "Next: ").plain(step))
+}
+
+fn profile(stack: &Stack) -> Option<Line> {
+    let profile = stack.status.scaling_profile.as_ref()?;
+    let until = profile.until.as_ref().map(|until| format!(", until {}", until.0)).unwrap_or_default();
+    Some(Line::new(STRONG, "Scaling profile: ").plain(format!("{}{until}", profile.name)))
 }
 
 fn addresses(stack: &Stack) -> Text {

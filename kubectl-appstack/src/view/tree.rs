@@ -1,6 +1,7 @@
 //! The tree of a stack's children and pods.
 
 use appstack::render::ChildKind;
+use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
@@ -17,11 +18,27 @@ pub fn render(related: &Related, now: Timestamp) -> Text {
     let (deployments, others): (Vec<_>, Vec<_>) =
         related.children.iter().partition(|child| child.kind == ChildKind::Deployment);
     let pods = pods(&related.pods, !deployments.is_empty(), now);
-    table::render(deployments.into_iter().map(child_row).chain(pods).chain(others.into_iter().map(child_row)))
+    let jobs = related.jobs.iter().map(|job| job_row(job, now));
+    table::render(
+        jobs.chain(deployments.into_iter().map(child_row)).chain(pods).chain(others.into_iter().map(child_row)),
+    )
 }
 
 fn child_row(child: &Child) -> Row {
     vec![format!("{}/{}", child.kind, child.object.name_any()).into(), child::summary(child).into()]
+}
+
+fn job_row(job: &Job, now: Timestamp) -> Row {
+    let conditions = || job.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    let holds = |type_: &str| conditions().any(|condition| condition.type_ == type_ && condition.status == "True");
+    let (style, word) = if holds("Complete") {
+        (GOOD, "Succeeded")
+    } else if holds("Failed") {
+        (BAD, "Failed")
+    } else {
+        (BUSY, "Running")
+    };
+    vec![format!("Job/{}", job.name_any()).into(), Line::new(style, word), age::of(job, now).into()]
 }
 
 /// Pods in trouble come first, so that the limit never hides them behind healthy ones.

@@ -162,7 +162,7 @@ fn count(value: &Value) -> i32 {
     value.as_i64().and_then(|count| count.try_into().ok()).unwrap_or(0)
 }
 
-fn condition<'a>(status: &'a Value, type_: &str) -> &'a Value {
+pub(super) fn condition<'a>(status: &'a Value, type_: &str) -> &'a Value {
     status["conditions"]
         .as_array()
         .into_iter()

@@ -1,4 +1,4 @@
-//! Revisions and snapshots: objects that are written once and then only kept, relabelled or pruned.
+//! Revisions, snapshots and Jobs: objects that are not rendered from the present spec, but kept, relabelled or pruned.
 
 use std::sync::Arc;
 
@@ -6,20 +6,22 @@ use appstack::{
     StringMap,
     child::{controller_of, is_managed},
     keys,
-    release::Revision,
+    release::{Ledger, Revision},
 };
-use k8s_openapi::api::{apps::v1::ControllerRevision, core::v1::ConfigMap};
+use k8s_openapi::api::{apps::v1::ControllerRevision, batch::v1::Job, core::v1::ConfigMap};
 use kube::{
     ResourceExt,
     api::{ApiResource, DynamicObject},
 };
 
-use super::Projection;
+use super::{LiveJob, Projection};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum KeptKind {
     Revision,
+    /// And the ledger of steps, which is a ConfigMap too.
     Snapshot,
+    Job,
 }
 
 impl KeptKind {
@@ -27,6 +29,7 @@ impl KeptKind {
         match self {
             Self::Revision => ApiResource::erase::<ControllerRevision>(&()),
             Self::Snapshot => ApiResource::erase::<ConfigMap>(&()),
+            Self::Job => ApiResource::erase::<Job>(&()),
         }
     }
 }
@@ -37,28 +40,49 @@ pub struct Kept {
     pub name: String,
     pub resource_version: Option<String>,
     pub controller_uid: Option<String>,
-    /// It is one of ours by its labels and its content, and is not being deleted.
-    pub is_genuine: bool,
+
     /// The labels that came from `commonLabels`.
     pub common_labels: StringMap,
-    pub revision: Option<Arc<Revision>>,
+    /// `None` unless it is one of ours by its labels and its content, and is not being deleted.
+    pub content: Option<Content>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Revision(Arc<Revision>),
+    Snapshot,
+    Ledger(Arc<Ledger>),
+    Job(Arc<LiveJob>),
+}
+
+impl Content {
+    fn read(object: &DynamicObject, kind: KeptKind) -> Option<Self> {
+        let annotations = object.annotations();
+        Some(match kind {
+            KeptKind::Revision => Self::Revision(Revision::read(object)?.into()),
+            KeptKind::Job => Self::Job(LiveJob::read(object)?.into()),
+            KeptKind::Snapshot if annotations.contains_key(keys::SNAPSHOT_OF) => Self::Snapshot,
+            KeptKind::Snapshot => {
+                Self::Ledger(serde_json::from_str(annotations.get(keys::LEDGER)?).unwrap_or_default())
+            }
+        })
+    }
 }
 
 impl Projection for Kept {
     type Context = KeptKind;
 
     fn project(object: DynamicObject, &kind: &KeptKind) -> Self {
-        let revision = Revision::read(&object).map(Arc::new);
-        let has_our_content = revision.is_some() || object.annotations().contains_key(keys::SNAPSHOT_OF);
+        let is_ours = is_managed(&object.metadata) && object.metadata.deletion_timestamp.is_none();
         let listed = object.annotations().get(keys::MANAGED_KEYS).into_iter().flat_map(|list| list.split(','));
         Self {
             kind,
             name: object.name_any(),
             resource_version: object.resource_version(),
             controller_uid: controller_of(&object.metadata).map(|owner| owner.uid.clone()),
-            is_genuine: has_our_content && is_managed(&object.metadata) && object.metadata.deletion_timestamp.is_none(),
+
             common_labels: listed.filter_map(|key| Some((key.to_owned(), object.labels().get(key)?.clone()))).collect(),
-            revision,
+            content: Content::read(&object, kind).filter(|_| is_ours),
         }
     }
 

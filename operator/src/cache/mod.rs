@@ -2,6 +2,8 @@
 
 mod child;
 mod config;
+mod dependents;
+mod job;
 mod kept;
 mod limit_range;
 mod pod;
@@ -12,7 +14,7 @@ mod watch;
 use std::{collections::BTreeMap, sync::Arc};
 
 use appstack::{
-    AppStack,
+    AppStack, Dependency,
     diagnosis::PodHealth,
     keys,
     render::{ChildKind, NamespaceDefaults},
@@ -27,18 +29,24 @@ use tokio::{sync::mpsc::UnboundedSender, task::JoinSet};
 pub use self::{
     child::{LiveChild, Rollout},
     config::ConfigState,
-    kept::{Kept, KeptKind},
+    job::{JobState, LiveJob, StepPod},
+    kept::{Content, Kept, KeptKind},
     store::{Projection, Store},
     watch::Signal,
 };
 use self::{
     config::ConfigCache,
+    dependents::Dependents,
     limit_range::CachedLimitRange,
     pod::MountFailure,
     stack::CachedStack,
     watch::{Filter, Watches},
 };
-use crate::{key::Key, observed::Observed};
+use crate::{
+    key::Key,
+    observed::Observed,
+    release::{Peer, Peers},
+};
 
 /// One cache for the whole cluster, or one for each watched namespace, in order.
 pub struct Caches(Vec<Scope>);
@@ -112,7 +120,10 @@ pub struct Cache {
     pub config: Arc<ConfigCache>,
     revisions: Arc<Store<Kept>>,
     snapshots: Arc<Store<Kept>>,
+    jobs: Arc<Store<Kept>>,
     pods: Arc<Store<PodHealth>>,
+    step_pods: Arc<Store<StepPod>>,
+    dependents: Dependents,
     mount_failures: Arc<Store<MountFailure>>,
     limit_ranges: Arc<Store<CachedLimitRange>>,
 }
@@ -127,6 +138,9 @@ impl Cache {
             config: watches.metadata(config_maps.clone(), Filter::All, ConfigCache::default()),
             revisions: watches.objects(KeptKind::Revision.api_resource(), ours, KeptKind::Revision),
             snapshots: watches.metadata(config_maps, ours, Store::new(KeptKind::Snapshot)),
+            jobs: watches.objects(KeptKind::Job.api_resource(), ours, KeptKind::Job),
+            dependents: Dependents::default(),
+            step_pods: watches.objects(ApiResource::erase::<Pod>(&()), Filter::Labels(keys::PRE_DEPLOY), ()),
             pods: watches.objects(ApiResource::erase::<Pod>(&()), Filter::Labels(&our_pods), ()),
             mount_failures: watches.objects(
                 ApiResource::erase::<Event>(&()),
@@ -141,6 +155,7 @@ impl Cache {
         match kind {
             KeptKind::Revision => &self.revisions,
             KeptKind::Snapshot => &self.snapshots,
+            KeptKind::Job => &self.jobs,
         }
     }
 
@@ -151,9 +166,14 @@ impl Cache {
             cpu_request: self.limit_ranges.shared_in(key).iter().any(|range| range.supplies_cpu_request),
         };
         observed.children = self.children.values().flat_map(|store| store.of_stack(key)).collect();
-        observed.keep_all([&self.revisions, &self.snapshots].into_iter().flat_map(|store| store.of_stack(key)));
+        observed
+            .keep_all([&self.revisions, &self.snapshots, &self.jobs].into_iter().flat_map(|store| store.of_stack(key)));
         observed.pods = self.pods.of_stack(key);
-        for pod in observed.pods.iter_mut().filter(|pod| pod.is_mounting) {
+        observed.step_pods = self.step_pods.of_stack(key);
+        observed.peers = self.peers_of(key, &observed.stack);
+        self.dependents.note(key, observed.peers.clone());
+        let step_pods = observed.step_pods.iter_mut().map(|pod| &mut pod.health);
+        for pod in observed.pods.iter_mut().chain(step_pods).filter(|pod| pod.is_mounting) {
             for failure in
                 self.mount_failures.of_stack(&key.sibling(&pod.name)).iter().filter(|failure| now < failure.expires)
             {
@@ -161,5 +181,32 @@ impl Cache {
             }
         }
         Some(observed)
+    }
+
+    /// The stacks that need a pass now that this one has had one.
+    pub fn dependents_behind_on(&self, key: &Key) -> Vec<Key> {
+        self.dependents.behind_on(key, || self.peer(key))
+    }
+
+    pub fn forget(&self, key: &Key) {
+        self.config.follow(key, [].iter());
+        self.dependents.note(key, Peers::new());
+    }
+
+    fn peer(&self, key: &Key) -> Option<Peer> {
+        let (stack, _) = self.stacks.get(key)?.decode();
+        stack.metadata.deletion_timestamp.is_none().then(|| Peer::of(&stack))
+    }
+
+    fn peers_of(&self, key: &Key, stack: &AppStack) -> Peers {
+        let (mut peers, mut unvisited) = (Peers::new(), stack.spec.dependencies().to_vec());
+        while let Some(Dependency { name, .. }) = unvisited.pop() {
+            if name != *key.name && !peers.contains_key(&name) {
+                let peer = self.peer(&key.sibling(&name));
+                unvisited.extend(peer.iter().flat_map(|peer| peer.dependencies.clone()));
+                peers.insert(name, peer);
+            }
+        }
+        peers
     }
 }

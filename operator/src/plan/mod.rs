@@ -78,12 +78,13 @@ pub enum Cause {
 
 /// The Deployment is only ever built from a stored revision. Until there is one, nothing is.
 pub fn plan(observed: &Observed, release: Release) -> Plan {
-    let Some(target) = observed.history.target() else { return Plan { release, ..Plan::default() } };
+    let chores = if observed.stack.spec.is_suspended() { Vec::new() } else { upkeep::chores(observed) };
+    let Some(target) = observed.history.target() else { return Plan { release, chores, ..Plan::default() } };
     let serving = observed.history.serving().filter(|serving| serving.id != target.id).map(Revision::template);
     let Rendered { children, endpoint, urls } = render::around(&observed.stack, target.template(), serving.as_ref());
     Plan {
         release,
-        chores: if observed.stack.spec.is_suspended() { Vec::new() } else { upkeep::chores(observed) },
+        chores,
         wanted: children.iter().map(|child| Subject { kind: child.kind, name: child.name.clone() }).collect(),
         writes: converge(observed, children),
         endpoint,

@@ -1,4 +1,4 @@
-//! Keeps revisions and snapshots owned and labelled, and prunes those that nothing needs.
+//! Keeps revisions, snapshots and Jobs owned and labelled, and prunes those that nothing needs.
 
 use std::collections::HashSet;
 
@@ -9,7 +9,10 @@ use appstack::{
 };
 use serde_json::{Value, json};
 
-use crate::{cache::Kept, observed::Observed};
+use crate::{
+    cache::{Content, JobState, Kept, LiveJob},
+    observed::Observed,
+};
 
 #[derive(Debug)]
 pub enum Chore {
@@ -20,7 +23,8 @@ pub enum Chore {
 
 pub fn chores(observed: &Observed) -> Vec<Chore> {
     let (stack, history) = (&observed.stack, &observed.history);
-    let is_settled = history.head().is_some_and(|head| head.record.phase != Phase::Rolling);
+    let is_settled = history.head().is_some_and(|head| head.record.phase != Phase::Rolling)
+        && !observed.owned_jobs().any(LiveJob::is_active);
     let has_pod = |revision: &Revision| observed.pods.iter().any(|pod| pod.revision == Some(revision.id));
     let expendable: HashSet<_> = history
         .expendable(stack.spec.rollout().revision_history_limit(), has_pod)
@@ -32,9 +36,11 @@ pub fn chores(observed: &Observed) -> Vec<Chore> {
     let of_revisions = history.revisions().iter().flat_map(|revision| revision.snapshots.values().cloned());
     let of_spec = observed.config.iter().map(|used| observed.snapshot_name(used));
     let needed_snapshots: HashSet<_> = of_revisions.chain(of_spec).collect();
-    let is_unneeded = |kept: &Kept| match &kept.revision {
-        Some(revision) => expendable.contains(&revision.id),
-        None => is_settled && !needed_snapshots.contains(&kept.name),
+    let is_unneeded = |kept: &Kept| match &kept.content {
+        Some(Content::Revision(revision)) => expendable.contains(&revision.id),
+        Some(Content::Snapshot) => is_settled && !needed_snapshots.contains(&kept.name),
+        Some(Content::Job(job)) => is_superseded(observed, job),
+        Some(Content::Ledger(_)) | None => false,
     };
 
     let chore = |kept: &Kept| {
@@ -45,6 +51,14 @@ pub fn chores(observed: &Observed) -> Vec<Chore> {
         }
     };
     observed.kept.iter().filter_map(chore).collect()
+}
+
+/// Each step's latest Job stays, for its logs. So does one whose success is not in the ledger yet.
+fn is_superseded(observed: &Observed, job: &LiveJob) -> bool {
+    let is_unrecorded = job.state == JobState::Succeeded && !observed.ledger.succeeded.contains(&job.key);
+    let is_latest = !observed.owned_jobs().any(|other| other.step == job.step && other.created > job.created);
+    let is_listed = observed.stack.spec.steps().iter().any(|step| step.name == job.step);
+    !(job.is_active() || is_unrecorded || (is_latest && is_listed))
 }
 
 /// Also takes back what a restore from backup left without an owner.

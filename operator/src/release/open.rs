@@ -20,10 +20,7 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
         return None;
     }
 
-    let mut revision = history.standing_for(source).cloned().unwrap_or_else(|| {
-        let rendered = Revision::render(&observed.stack, &observed.config_contents(), observed.namespace);
-        history.get(Some(rendered.id)).cloned().unwrap_or(rendered)
-    });
+    let mut revision = revision_for(observed, source);
     let is = |other: Option<&Revision>| other.is_some_and(|other| other.id == revision.id);
     let (is_head, is_serving) = (is(head), is(history.serving()));
     revision.record.stand_for(source);
@@ -45,7 +42,7 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
         None => (Trigger::Spec, annotations.get(keys::CHANGED_BY).cloned()),
     };
     let earlier = revision.record;
-    revision.number = history.revisions().iter().map(|revision| revision.number).max().unwrap_or(0) + 1;
+    revision.number = history.next_number();
     revision.record = Record {
         trigger,
         changed_by,
@@ -59,4 +56,12 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
         ..earlier
     };
     Some(Step { revision, milestone: Milestone::Started })
+}
+
+/// The stored revision that stands for the spec, or else the one that it renders as.
+pub fn revision_for(observed: &Observed, source: Source) -> Revision {
+    observed.history.standing_for(source).cloned().unwrap_or_else(|| {
+        let rendered = Revision::render(&observed.stack, &observed.config_contents(), observed.namespace);
+        observed.history.get(Some(rendered.id)).cloned().unwrap_or(rendered)
+    })
 }

@@ -66,6 +66,11 @@ fn degraded(observed: &Observed, verdict: &Verdict, now: Timestamp) -> Statement
     let refusal = observed.rollout().and_then(|rollout| rollout.refusal.as_deref());
     let is_impaired = verdict.phase >= Phase::Impaired;
     let blindness = observed.owned().find_map(LiveChild::scaling).and_then(|scaling| scaling.blindness.as_deref());
+    if let (Err(findings), false) = (&observed.profile, is_impaired)
+        && let Some(finding) = findings.first()
+    {
+        return (true, Reason::InvalidScalingProfile, format!("the base values are in use: {finding}"));
+    }
     match diagnose(&observed.pods, refusal, blindness.filter(|_| !is_impaired), now) {
         Some(diagnosis) => (true, diagnosis.reason, diagnosis.message),
         None if is_impaired => (true, verdict.reason, verdict.message.clone()),

@@ -49,7 +49,14 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
         endpoint: previous.endpoint.clone(),
         urls: previous.urls.clone(),
         revision: observed.history.serving().map(Revision::summary),
-        last_failure: observed.history.last_failure().cloned(),
+        last_failure: observed
+            .history
+            .last_failure()
+            .into_iter()
+            .chain(observed.ledger.failed.as_ref().map(|step| &step.failure))
+            .max_by_key(|failure| failure.time.0)
+            .cloned(),
+        scaling_profile: observed.profile.clone().unwrap_or_default(),
         conditions: conditions::conditions(observed, &verdict, now),
         children: records(observed, plan, outcome),
     };
@@ -79,11 +86,18 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
 
 fn wake_at(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Option<Timestamp> {
     // One step can make the next one due at once.
-    let next_step = plan.release.step.as_ref().and(outcome.milestone).map(|_| now);
+    let is_due = (plan.release.step.is_some() || plan.release.task.is_some()) && outcome.setback.is_none();
+    let next_step = (is_due && !observed.stack.spec.is_suspended()).then_some(now);
+    let expiry = observed.profile.iter().flatten().filter_map(|profile| Some(profile.until.as_ref()?.0));
     let symptoms =
         observed.pods.iter().filter_map(|pod| pod.symptom.as_ref()).map(Symptom::notable_at).filter(|at| *at > now);
-    let mounts = observed.pods.iter().any(|pod| pod.is_mounting).then(|| after(now, LOOK_FOR_MOUNT_EVENTS));
-    symptoms.chain(mounts).chain(next_step).chain(plan.release.wake_at).min()
+    let mounts = observed
+        .pods
+        .iter()
+        .chain(observed.step_pods.iter().map(|pod| &pod.health))
+        .any(|pod| pod.is_mounting)
+        .then(|| after(now, LOOK_FOR_MOUNT_EVENTS));
+    symptoms.chain(mounts).chain(next_step).chain(expiry).chain(plan.release.wake_at).min()
 }
 
 /// The new records, and the old ones of children that are still wanted.

@@ -84,6 +84,17 @@ fn of_release(observed: &Observed, release: &Release, now: Timestamp) -> Option<
                 format!("ConfigMap {} changed; its release is about to start", quoted(names)),
             );
         }
+        Some(Wait::Dependency { name, why }) => {
+            return waiting(Reason::WaitingForDependency, format!("waiting for stack {name:?}, which {why}"));
+        }
+        Some(Wait::Cycle(cycle)) => {
+            return Some(Phase::Stalled.because(Reason::WaitingForDependency, format!("dependency cycle: {cycle}")));
+        }
+        Some(Wait::StepRunning { step, job, is_outdated }) => {
+            let whose = if *is_outdated { " of an earlier spec" } else { "" };
+            return waiting(Reason::PreDeployRunning, format!("waiting for step {step:?}{whose} (Job {job})"));
+        }
+        Some(Wait::StepFailed(message)) => return Some(Phase::Stalled.because(Reason::PreDeployFailed, message)),
         None if release.step.as_ref().is_some_and(|step| step.milestone.follows_the_spec()) => {
             return waiting(Reason::RollingOut, "the spec's release has not started".to_owned());
         }
@@ -167,7 +178,13 @@ fn of_rollout(observed: &Observed, outcome: &Outcome) -> Verdict {
         .stack
         .current_condition(ConditionType::Ready)
         .is_some_and(|ready| ready.status == "True" || ready.reason == Reason::PodsUnavailable.as_str());
-    if has_rolled && was_complete && updated == total && total > 0 && !outcome.changed(ChildKind::Deployment) {
+    if has_rolled
+        && was_complete
+        && updated == total
+        && total > 0
+        && desired >= observed.stack.spec.min_replicas()
+        && !outcome.changed(ChildKind::Deployment)
+    {
         return if available >= observed.stack.spec.min_replicas() {
             Phase::Ready.because(Reason::RolloutComplete, availability)
         } else {

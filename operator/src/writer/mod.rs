@@ -1,6 +1,7 @@
 //! The only module that writes to the API server.
 
 mod children;
+mod pre_deploy;
 mod release;
 mod request;
 mod status;

@@ -14,7 +14,7 @@ use crate::{
     observed::{Observed, UsedConfig},
     outcome::Problem,
     plan::Chore,
-    release::Release,
+    release::{Release, Task},
 };
 
 /// What could not be written, and why.
@@ -53,9 +53,10 @@ impl Writer<'_> {
 
     /// Stores the snapshots that the spec needs, then the step, and brings `observed` up to date.
     pub async fn advance(&self, observed: &mut Observed, release: &Release) -> Result<Option<Setback>, Outdated> {
-        let snapshots = if release.wait.is_none() { observed.missing_snapshots() } else { Vec::new() };
+        let snapshots = if release.needs_snapshots() { observed.missing_snapshots() } else { Vec::new() };
         // A stack that has had children may be losing them to its own deletion.
-        if (!snapshots.is_empty() || release.step.is_some()) && !observed.records().is_empty() {
+        if (!snapshots.is_empty() || release.step.is_some() || release.task.is_some()) && !observed.records().is_empty()
+        {
             self.confirm().await?;
         }
         let mut setback = None;
@@ -67,13 +68,19 @@ impl Writer<'_> {
                 }
             }
         }
+        if let Some(task) = release.task.as_ref().filter(|task| setback.is_none() || !matches!(task, Task::Start(_))) {
+            match self.perform(observed, task).await {
+                Ok(kept) => observed.keep_all([kept]),
+                Err(failure) => setback = setback.or(Some(failure)),
+            }
+        }
         // A rollback goes ahead even then: it needs none of them.
         let Some(step) = release.step.as_ref().filter(|step| setback.is_none() || !step.milestone.follows_the_spec())
         else {
             return Ok(setback);
         };
         let (revision, name) = (&step.revision, step.revision.name(&observed.stack));
-        let stored = match observed.kept.iter().find(|kept| kept.kind == KeptKind::Revision && kept.name == name) {
+        let stored = match observed.find_kept(KeptKind::Revision, &name) {
             Some(kept) => self.patch_kept(kept, revision.to_patch()).await.map_err(Problem::from),
             None => self.create_kept(KeptKind::Revision, &name, &revision.to_object(&observed.stack)).await,
         };
@@ -120,7 +127,7 @@ impl Writer<'_> {
         self.create_kept(KeptKind::Snapshot, &name, &config::snapshot(stack, &used.name, &live.data)).await
     }
 
-    async fn create_kept(&self, kind: KeptKind, name: &str, object: &Value) -> Result<Kept, Problem> {
+    pub(super) async fn create_kept(&self, kind: KeptKind, name: &str, object: &Value) -> Result<Kept, Problem> {
         let (resource, sent) = (kind.api_resource(), Instant::now());
         match self.create(&resource, object).await {
             Ok(answer) => Ok(self.record_kept(kind, answer, sent)),
@@ -141,10 +148,14 @@ impl Writer<'_> {
     }
 
     /// Only if it is as it was read.
-    async fn patch_kept(&self, kept: &Kept, mut patch: Value) -> Result<Kept, Error> {
+    pub(super) async fn patch_kept(&self, kept: &Kept, mut patch: Value) -> Result<Kept, Error> {
         patch["metadata"]["resourceVersion"] = json!(kept.resource_version);
+        self.merge_kept(kept.kind, &kept.name, &patch).await
+    }
+
+    pub(super) async fn merge_kept(&self, kind: KeptKind, name: &str, patch: &Value) -> Result<Kept, Error> {
         let sent = Instant::now();
-        Ok(self.record_kept(kept.kind, self.merge(&kept.kind.api_resource(), &kept.name, &patch).await?, sent))
+        Ok(self.record_kept(kind, self.merge(&kind.api_resource(), name, patch).await?, sent))
     }
 
     fn record_kept(&self, kind: KeptKind, answer: DynamicObject, sent: Instant) -> Kept {

@@ -37,6 +37,9 @@ pub fn next(pod: &Pod, now: Timestamp) -> Option<Value> {
     if has(pod, Behaviour::Manual) {
         return None;
     }
+    if is_job(pod) && !has(pod, Behaviour::Missing) {
+        return pod.status.as_ref().is_none_or(|status| status.start_time.is_none()).then(|| ended(pod, now));
+    }
     let reported = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
     let due = match reported.map(|container| container.restart_count).max() {
         None => true,
@@ -51,7 +54,20 @@ pub fn healthy(pod: &Pod, now: Timestamp) -> Value {
 }
 
 pub fn is_crashing(pod: &Pod) -> bool {
-    has(pod, Behaviour::Crash)
+    has(pod, Behaviour::Crash) && !is_job(pod)
+}
+
+fn is_job(pod: &Pod) -> bool {
+    pod.spec.iter().any(|spec| spec.restart_policy.as_deref() == Some("Never"))
+}
+
+/// A Job's pod ends at once, with code 1 if it would crash.
+fn ended(pod: &Pod, now: Timestamp) -> Value {
+    let code = i32::from(has(pod, Behaviour::Crash));
+    let state = json!({"terminated": {"exitCode": code, "finishedAt": Time(now)}});
+    let status = |container: &Container| json!({"name": container.name, "image": container.image, "imageID": "", "ready": false, "restartCount": 0, "state": state});
+    let statuses: Vec<_> = containers(pod).map(status).collect();
+    json!({"phase": if code == 0 { "Succeeded" } else { "Failed" }, "startTime": Time(now), "containerStatuses": statuses})
 }
 
 fn has(pod: &Pod, behaviour: Behaviour) -> bool {

@@ -92,18 +92,24 @@ pub fn validate(request: &Request) -> Verdict {
     };
     // A stack stored under laxer rules must still be able to lose its finalizers, or it could never be deleted.
     let old = request.old_object();
-    if old.as_ref().is_some_and(|old| old["spec"] == object["spec"]) {
-        return Verdict::default();
-    }
+    let is_same_spec = old.as_ref().is_some_and(|old| old["spec"] == object["spec"]);
 
     // The request has no name under `generateName`, but by now the object does.
     let name = object["metadata"]["name"].as_str().unwrap_or_default();
     let new = match appstack::decode(&object) {
         Ok(stack) => stack,
+        Err(_) if is_same_spec => return Verdict::default(),
         Err(errors) => return Verdict::of(name, &Findings { errors, warnings: Vec::new() }),
     };
     let old = old.and_then(|old| appstack::decode(&old).ok());
-    let findings = old.as_ref().map_or_else(|| appstack::validate(&new), |old| appstack::validate_update(old, &new));
+    let selection = appstack::profile::check(old.as_ref(), &new);
+    if is_same_spec {
+        return Verdict::of(name, &selection);
+    }
+    let mut findings =
+        old.as_ref().map_or_else(|| appstack::validate(&new), |old| appstack::validate_update(old, &new));
+    findings.errors.extend(selection.errors);
+    findings.warnings.extend(selection.warnings);
     let change = findings.errors.is_empty().then(|| Box::new(Change { old, new }));
     Verdict { change, ..Verdict::of(name, &findings) }
 }

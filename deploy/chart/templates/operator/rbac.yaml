@@ -35,6 +35,9 @@
 - apiGroups: [""]
   resources: [configmaps]
   verbs: [get, list, watch, create, patch, delete]
+- apiGroups: [batch]
+  resources: [jobs]
+  verbs: [get, list, watch, create, patch, delete]
 # Read on a rollback, to return to the very pods that are running.
 - apiGroups: [apps]
   resources: [replicasets]

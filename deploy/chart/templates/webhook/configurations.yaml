@@ -50,5 +50,10 @@ webhooks:
     failurePolicy: Fail
     # Otherwise a dead webhook would block the removal of a finalizer, and with it deletion.
     matchConditions:
-      - name: spec-changes
-        expression: oldObject == null || object.spec != oldObject.spec
+      - name: spec-or-profile-changes
+        expression: >-
+          oldObject == null || object.spec != oldObject.spec ||
+          object.metadata.?labels[?'apps.htunn.io/scaling-profile'] !=
+          oldObject.metadata.?labels[?'apps.htunn.io/scaling-profile'] ||
+          object.metadata.?annotations[?'apps.htunn.io/scaling-profile-until'] !=
+          oldObject.metadata.?annotations[?'apps.htunn.io/scaling-profile-until']

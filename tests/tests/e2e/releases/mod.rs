@@ -1,5 +1,6 @@
 //! Releases on a real kubelet, under traffic, with default settings.
 
+mod coordinated;
 mod interrupted;
 mod spared;
 mod undone;

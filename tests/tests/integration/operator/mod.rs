@@ -3,10 +3,13 @@
 mod autoscaling;
 mod children;
 mod config;
+mod dependencies;
 mod invalid;
 mod leadership;
 mod observability;
 mod ownership;
+mod pre_deploy;
+mod profiles;
 mod releases;
 mod repair;
 mod rest;

@@ -1,0 +1,46 @@
+//! Which `preDeploy` steps have succeeded. It outlasts Jobs, revisions and status, so it is an object of its own.
+
+use kube::ResourceExt;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{AppStack, Digest, Metadata, json, keys, render, status::Failure};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// A digest of each step's definition and image, the newest last.
+    pub succeeded: Vec<Digest>,
+    pub failed: Option<StepFailure>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StepFailure {
+    pub job: String,
+    pub failure: Failure,
+}
+
+impl Ledger {
+    const MAX_SUCCEEDED: usize = 500;
+
+    pub fn note_success(&mut self, step: Digest) {
+        self.succeeded.push(step);
+        self.succeeded.drain(..self.succeeded.len().saturating_sub(Self::MAX_SUCCEEDED));
+    }
+
+    pub fn name(stack: &AppStack) -> String {
+        format!("{}-pre-deploy-ledger", stack.name_any())
+    }
+
+    /// A ConfigMap with no data, since those are watched by their metadata.
+    pub fn to_object(&self, stack: &AppStack) -> Value {
+        let mut object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": render::owned(stack, Self::name(stack), Metadata::default())});
+        json_patch::merge(&mut object, &self.to_patch());
+        crate::child::list_managed_keys(&mut object);
+        object
+    }
+
+    pub fn to_patch(&self) -> Value {
+        json!({"metadata": {"annotations": {keys::LEDGER: json::to_string(self)}}})
+    }
+}

@@ -1,0 +1,49 @@
+//! Which stacks depend on which, so that a change in one wakes the others with no polling.
+
+use std::collections::{BTreeSet, HashMap};
+
+use parking_lot::Mutex;
+
+use crate::{
+    key::Key,
+    release::{Peer, Peers},
+};
+
+#[derive(Default)]
+pub struct Dependents(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// What each dependent last saw.
+    seen_by: HashMap<Key, Peers>,
+    /// Pairs of a dependency and its dependent.
+    edges: BTreeSet<(Key, Key)>,
+}
+
+impl Dependents {
+    pub fn note(&self, dependent: &Key, peers: Peers) {
+        let State { seen_by, edges } = &mut *self.0.lock();
+        for name in seen_by.remove(dependent).iter().flat_map(Peers::keys) {
+            edges.remove(&(dependent.sibling(name), dependent.clone()));
+        }
+        edges.extend(peers.keys().map(|name| (dependent.sibling(name), dependent.clone())));
+        if !peers.is_empty() {
+            seen_by.insert(dependent.clone(), peers);
+        }
+    }
+
+    /// Those that last saw the stack as something else than it is. Waking all would set a cycle spinning.
+    pub fn behind_on(&self, stack: &Key, present: impl FnOnce() -> Option<Peer>) -> Vec<Key> {
+        let state = self.0.lock();
+        let edges =
+            state.edges.range((stack.clone(), stack.sibling(""))..).take_while(|(dependency, _)| dependency == stack);
+        let mut dependents: Vec<_> = edges.map(|(_, dependent)| dependent.clone()).collect();
+        if !dependents.is_empty() {
+            let present = present();
+            dependents.retain(|dependent| {
+                state.seen_by.get(dependent).and_then(|peers| peers.get(&*stack.name)) != Some(&present)
+            });
+        }
+        dependents
+    }
+}

@@ -1,0 +1,79 @@
+//! What the cache keeps of the Jobs of `preDeploy` steps, and of their pods.
+
+use appstack::{Digest, diagnosis::PodHealth, keys};
+use k8s_openapi::jiff::Timestamp;
+use kube::{ResourceExt, api::DynamicObject};
+
+use super::{Projection, child::condition};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LiveJob {
+    pub name: String,
+    pub step: String,
+    /// What the ledger knows its step by.
+    pub key: Digest,
+    pub created: Timestamp,
+    pub has_had_pods: bool,
+    pub state: JobState,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum JobState {
+    Running,
+    /// It has been told to stop, or has failed, and may still have a pod.
+    Stopping,
+    Succeeded,
+    Failed(String),
+}
+
+impl LiveJob {
+    /// The deadline that stops a Job, and leaves it there to be read.
+    pub const STOPPING_DEADLINE: i64 = 1;
+
+    pub fn read(object: &DynamicObject) -> Option<Self> {
+        let status = &object.data["status"];
+        let holds = |type_| condition(status, type_)["status"] == "True";
+        let state = if holds("Complete") {
+            JobState::Succeeded
+        } else if holds("Failed") {
+            JobState::Failed(condition(status, "Failed")["message"].as_str().unwrap_or_default().to_owned())
+        } else if holds("FailureTarget") || object.data["spec"]["activeDeadlineSeconds"] == Self::STOPPING_DEADLINE {
+            JobState::Stopping
+        } else {
+            JobState::Running
+        };
+        let counts = ["active", "succeeded", "failed", "terminating"].map(|count| status[count].as_i64());
+        let is_counting = status["uncountedTerminatedPods"].as_object().is_some_and(|pods| !pods.is_empty());
+        Some(Self {
+            name: object.name_any(),
+            step: object.annotations().get(keys::STEP)?.clone(),
+            key: object.annotations().get(keys::STEP_KEY)?.parse().ok()?,
+            created: object.metadata.creation_timestamp.as_ref()?.0,
+            has_had_pods: is_counting || counts.iter().any(|count| *count > Some(0)),
+            state,
+        })
+    }
+
+    pub fn is_active(&self) -> bool {
+        matches!(self.state, JobState::Running | JobState::Stopping)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StepPod {
+    pub job: String,
+    pub health: PodHealth,
+}
+
+impl Projection for StepPod {
+    type Context = ();
+
+    fn project(object: DynamicObject, (): &()) -> Self {
+        let job = object.labels().get("batch.kubernetes.io/job-name").cloned().unwrap_or_default();
+        Self { job, health: PodHealth::project(object, &()) }
+    }
+
+    fn stack_of(object: &DynamicObject) -> Option<&str> {
+        object.labels().get(keys::PRE_DEPLOY).map(String::as_str)
+    }
+}

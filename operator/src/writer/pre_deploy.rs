@@ -1,0 +1,51 @@
+//! Starts and stops the Jobs of `preDeploy` steps, and stores their outcomes.
+
+use appstack::{keys, release::Ledger};
+use serde_json::{Value, json};
+use tracing::info;
+
+use super::{Setback, Writer};
+use crate::{
+    cache::{Kept, KeptKind, LiveJob},
+    observed::Observed,
+    outcome::Problem,
+    release::Task,
+};
+
+impl Writer<'_> {
+    pub(super) async fn perform(&self, observed: &Observed, task: &Task) -> Result<Kept, Setback> {
+        let stack = &observed.stack;
+        match task {
+            Task::Record(ledger) => {
+                let name = Ledger::name(stack);
+                let stored = match observed.find_kept(KeptKind::Snapshot, &name) {
+                    Some(kept) => self.patch_kept(kept, ledger.to_patch()).await.map_err(Problem::from),
+                    None => self.create_kept(KeptKind::Snapshot, &name, &ledger.to_object(stack)).await,
+                };
+                stored.map_err(|problem| (format!("ConfigMap {name:?}"), problem))
+            }
+            Task::Start(job) => {
+                let name = job["metadata"]["name"].as_str().unwrap_or_default();
+                self.start_job(name, job).await.map_err(|problem| (format!("Job {name:?}"), problem))
+            }
+            Task::Stop(name) => {
+                info!(job = name, "stopping a step that cannot start");
+                let patch = json!({"spec": {"activeDeadlineSeconds": LiveJob::STOPPING_DEADLINE}});
+                self.merge_kept(KeptKind::Job, name, &patch)
+                    .await
+                    .map_err(|error| (format!("Job {name:?}"), error.into()))
+            }
+        }
+    }
+
+    /// Two migrations at once do harm that no later pass can undo, so this does not go by the cache.
+    async fn start_job(&self, name: &str, job: &Value) -> Result<Kept, Problem> {
+        let existing = self.list(&KeptKind::Job.api_resource(), &format!("{}={}", keys::STACK, self.key.name)).await?;
+        if let Some(active) = existing.iter().filter_map(LiveJob::read).find(LiveJob::is_active) {
+            return Err(Problem::Transient(format!("Job {:?} is still running", active.name)));
+        }
+        let created = self.create_kept(KeptKind::Job, name, job).await?;
+        info!(job = name, "started a step");
+        Ok(created)
+    }
+}
