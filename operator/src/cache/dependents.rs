@@ -47,3 +47,22 @@ impl Dependents {
         dependents
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::new_stack;
+
+    #[test]
+    fn a_dependent_is_woken_only_by_what_it_has_not_seen() {
+        let (dependents, api, worker) = (Dependents::default(), Key::new("shop", "api"), Key::new("shop", "worker"));
+        let peer = Peer::of(&new_stack(&json!({})).stack);
+        dependents.note(&worker, Peers::from([("api".to_owned(), Some(peer.clone()))]));
+        assert_eq!(dependents.behind_on(&api, || Some(peer)), []);
+        assert_eq!(dependents.behind_on(&api, || None), std::slice::from_ref(&worker));
+        dependents.note(&worker, Peers::new());
+        assert_eq!(dependents.behind_on(&api, || None), []);
+    }
+}

@@ -2,7 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use appstack::{AppStack, Dependency, StringMap, status::ConditionType};
+use appstack::{
+    AppStack, Dependency, StringMap,
+    status::{ConditionType, Reason},
+};
 use kube::ResourceExt;
 
 use super::Wait;
@@ -29,6 +32,10 @@ impl Peer {
             unready: (!stack.is(ConditionType::Ready)).then(|| reason.to_owned()),
             dependencies: stack.spec.dependencies().to_vec(),
         }
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.unready.as_deref() == Some(Reason::WaitingForDependency.as_str())
     }
 
     /// Why this stack cannot go ahead of `peer`, as the end of a sentence.
@@ -58,15 +65,19 @@ pub fn blocker(stack: &AppStack, peers: &Peers) -> Option<Wait> {
         .iter()
         .find_map(|dependency| Some((&dependency.name, this.objection(dependency, peer(&dependency.name))?)))?;
 
-    // A way back to this stack through stacks that are not Ready, each of which therefore waits for the next.
+    // A way back to this stack through stacks that each wait for the next.
     let (mut paths, mut visited) = (vec![(&this, vec![&*name])], HashSet::new());
     while let Some((from, path)) = paths.pop() {
-        for next in &from.dependencies {
+        for next in from
+            .dependencies
+            .iter()
+            .filter(|next| next.name == name || from.objection(next, peer(&next.name)).is_some())
+        {
             let path = [&*path, &[&*next.name]].concat();
             if next.name == name {
                 return Some(Wait::Cycle(path.join(" -> ")));
             }
-            let waiting = peer(&next.name).filter(|peer| peer.unready.is_some() && visited.insert(&next.name));
+            let waiting = peer(&next.name).filter(|peer| peer.is_waiting() && visited.insert(&next.name));
             paths.extend(waiting.map(|peer| (peer, path)));
         }
     }

@@ -89,9 +89,12 @@ pub fn decide(observed: &Observed, now: Timestamp) -> Release {
         // Going back to what serves is never held up, unless it brings a step that has not run.
         let is_new = opening.as_ref().is_some_and(|step| step.milestone == Milestone::Started);
         if steps.are_pending() || (is_new && steps.is_one_running()) {
-            let blocker = dependencies::blocker(&observed.stack, &observed.peers).filter(|_| !steps.is_one_running());
-            let (step_wait, start) = blocker.map(|blocker| (blocker, None)).or_else(|| steps.advance()).unzip();
-            (wait, task) = (step_wait, task.or(start.flatten()));
+            let (step_wait, start) = steps.advance().unzip();
+            // Dependencies hold up a step's start, and say nothing about one that runs or has failed.
+            let start = start.flatten();
+            let blocker = start.as_ref().and_then(|_| dependencies::blocker(&observed.stack, &observed.peers));
+            task = task.or(start.filter(|_| blocker.is_none()));
+            wait = blocker.or(step_wait);
         } else if is_new {
             wait = dependencies::blocker(&observed.stack, &observed.peers);
         }

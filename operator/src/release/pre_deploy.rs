@@ -56,17 +56,17 @@ impl<'a> Steps<'a> {
         let mut ledger = self.observed.ledger.clone();
         let mut wake_at = None;
         for job in self.observed.owned_jobs() {
+            let is_wanted = self.next_job().as_ref() == Some(&job.name);
             let is_known_failed = ledger.failed.as_ref().is_some_and(|failed| failed.job == job.name);
             let cause = match &job.state {
                 JobState::Succeeded if !ledger.succeeded.contains(&job.key) => {
                     ledger.note_success(job.key);
                     return (Some(Task::Record(ledger)), None);
                 }
-                JobState::Failed(words) if !is_known_failed && self.next_job().as_ref() == Some(&job.name) => {
-                    self.cause_of_failure(job, words)
-                }
+                JobState::Failed(words) if !is_known_failed && is_wanted => self.cause_of_failure(job, words),
                 JobState::Running if is_known_failed => return (Some(Task::Stop(job.name.clone())), None),
-                JobState::Running => match self.cannot_start(job, now) {
+                JobState::Running => match self.cannot_start(job, is_wanted, now) {
+                    Some((at, _)) if at <= now && !is_wanted => return (Some(Task::Stop(job.name.clone())), None),
                     Some((at, cause)) if at <= now => cause,
                     other => {
                         wake_at = other.map(|(at, _)| at);
@@ -110,30 +110,41 @@ impl<'a> Steps<'a> {
         self.observed.owned_jobs().find(|job| job.is_active())
     }
 
-    /// The same for as long as the revision, the step and the retry annotation are, so a failed step stays failed.
+    /// The same for as long as the revision, the step and the retry annotation are, and nothing else has been
+    /// released. So a failed step stays failed.
     fn run(&self, key: Digest) -> Digest {
-        Digest::of(&(key, self.source, self.observed.stack.annotations().get(keys::RETRY)))
+        let attempts = self.observed.history.head().map(|head| head.record.sequence);
+        Digest::of(&(key, self.source, attempts, self.observed.stack.annotations().get(keys::RETRY)))
     }
 
     fn next_job(&self) -> Option<String> {
         self.next.map(|(step, key)| render::job_name(&self.observed.stack, step, self.run(key)))
     }
 
-    /// Such a Job stays active whatever its `backoffLimit`, and would hold up its own fix.
-    fn cannot_start(&self, job: &LiveJob, now: Timestamp) -> Option<(Timestamp, Diagnosis)> {
-        let patience = self.observed.stack.spec.rollout().fail_after();
+    /// Such a Job stays active whatever its `backoffLimit`, and would hold up its own fix. One that is only slow to
+    /// start gets its whole deadline, unless a newer spec is waiting.
+    fn cannot_start(&self, job: &LiveJob, is_wanted: bool, now: Timestamp) -> Option<(Timestamp, Diagnosis)> {
+        let settings = self.observed.stack.spec.rollout();
+        let patience = settings.fail_after();
         if !job.has_had_pods {
             let message = format!("its pod cannot be created; see: kubectl describe job {}", job.name);
             return Some((after(job.created, patience), Diagnosis { reason: Reason::PodsRefused, message }));
         }
-        self.observed.pods_of_job(job).filter_map(|pod| pod.symptom.as_ref()).find_map(|symptom| {
-            match symptom.diagnosis.reason {
-                Reason::InvalidImageName => Some((now, symptom.diagnosis.clone())),
-                Reason::ImagePullFailed | Reason::ContainerConfigError | Reason::Unschedulable => {
-                    Some((after(symptom.since, patience), symptom.diagnosis.clone()))
-                }
-                _ => None,
+        self.observed.pods_of_job(job).find_map(|pod| {
+            // Only a native sidecar is ever restarted here, and the step waits for it.
+            if let Some(crash) = pod.crash.as_ref().filter(|crash| crash.restarts >= settings.fail_after_restarts()) {
+                return Some((now, crash.diagnosis.clone()));
             }
+            let symptom = pod.symptom.as_ref()?;
+            let at = match symptom.diagnosis.reason {
+                Reason::InvalidImageName => now,
+                Reason::ImagePullFailed | Reason::ContainerConfigError | Reason::Unschedulable => {
+                    after(symptom.since, patience)
+                }
+                Reason::SlowStart if !is_wanted && pod.running_since.is_none() => after(symptom.since, patience),
+                _ => return None,
+            };
+            Some((at, symptom.diagnosis.clone()))
         })
     }
 

@@ -1,6 +1,8 @@
 //! Starts and stops the Jobs of `preDeploy` steps, and stores their outcomes.
 
 use appstack::{keys, release::Ledger};
+use k8s_openapi::api::core::v1::Pod;
+use kube::{ResourceExt, api::ApiResource};
 use serde_json::{Value, json};
 use tracing::info;
 
@@ -43,6 +45,14 @@ impl Writer<'_> {
         let existing = self.list(&KeptKind::Job.api_resource(), &format!("{}={}", keys::STACK, self.key.name)).await?;
         if let Some(active) = existing.iter().filter_map(LiveJob::read).find(LiveJob::is_active) {
             return Err(Problem::Transient(format!("Job {:?} is still running", active.name)));
+        }
+        // The pod of a deleted Job runs on through its grace period.
+        let pods =
+            self.list(&ApiResource::erase::<Pod>(&()), &format!("{}={}", keys::PRE_DEPLOY, self.key.name)).await?;
+        if let Some(pod) =
+            pods.iter().find(|pod| !matches!(pod.data["status"]["phase"].as_str(), Some("Succeeded" | "Failed")))
+        {
+            return Err(Problem::Transient(format!("Pod {:?} of an earlier step has not ended", pod.name_any())));
         }
         let created = self.create_kept(KeptKind::Job, name, job).await?;
         info!(job = name, "started a step");

@@ -47,7 +47,9 @@ fn assert_released_in_order(sandbox: &Sandbox, version: u8) {
 
 #[test]
 fn migration_web_and_worker_go_in_order_whichever_is_applied_first() {
-    let sandbox = serving(web(1));
+    let sandbox = Sandbox::new();
+    sandbox.apply(&settings("first"));
+    sandbox.apply_stack("web", web(1));
     sandbox.apply_stack("worker", worker(1));
     assert_released_in_order(&sandbox, 1);
 

@@ -60,7 +60,7 @@ fn a_label_stands_for_the_version_and_a_rollback_does_not_cascade() {
 }
 
 #[test]
-fn a_cycle_is_reported_as_one_and_does_not_spin() {
+fn a_cycle_is_reported_as_one_until_it_is_broken() {
     let sandbox = Sandbox::new();
     for (name, next) in [("a", "b"), ("b", "c"), ("c", "a")] {
         sandbox.apply_stack(name, dependent("api:1", &json!({"name": next})));
@@ -68,7 +68,7 @@ fn a_cycle_is_reported_as_one_and_does_not_spin() {
     for (name, cycle) in [("a", "a -> b -> c -> a"), ("b", "b -> c -> a -> b"), ("c", "c -> a -> b -> c")] {
         assert!(wait_blocked(&sandbox, name, cycle).is(ConditionType::Stalled));
     }
-    assert_eq!(writes_to(&sandbox, "appstacks").len(), writes_to(&sandbox, "appstacks").len());
+
     sandbox.apply_stack("c", web());
     sandbox.wait_ready("a");
 }

@@ -139,6 +139,12 @@ fn a_step_that_cannot_start_is_stopped_and_does_not_block_its_fix() {
             .contains("cannot pull image")
     );
 
+    let patient = with(migrating("api:2", "db:missing-too"), &json!({"rollout": {"failAfterSeconds": 600}}));
+    sandbox.apply_stack("api", patient);
+    eventually("a second step to be stuck", || {
+        sandbox.list::<Pod>().into_iter().find(|pod| json!(pod.status).to_string().contains("missing-too"))
+    });
+
     sandbox.apply_stack("api", with(migrating("api:2", "db:1"), &json!({"pod": {"serviceAccountName": "absent"}})));
     wait_for_message(&sandbox, "its pod cannot be created");
     sandbox.apply_stack("api", migrating("api:2", "db:1"));

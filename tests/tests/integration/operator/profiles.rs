@@ -19,17 +19,34 @@ fn wait_for_range(sandbox: &Sandbox, min: i32, max: i32) {
 
 #[test]
 fn a_profile_holds_until_its_time_and_changes_only_the_autoscaler() {
-    let sandbox = running(with_profiles(&json!({"sale": {"minReplicas": 4, "maxReplicas": 9}})));
+    let sandbox =
+        running(with_profiles(&json!({"sale": {"minReplicas": 4, "maxReplicas": 9, "cpuTargetPercent": 40}})));
     sandbox.kubectl(&["label", "appstack/api", "apps.htunn.io/scaling-profile=sale"]).ok();
     wait_for_range(&sandbox, 4, 9);
+    assert_eq!(
+        json!(sandbox.get::<HorizontalPodAutoscaler>("api"))["spec"]["metrics"][0]["resource"]["target"]["averageUtilization"],
+        40
+    );
     let stack = sandbox.wait_for("api", "run 4 pods", |stack: &AppStack| {
         stack.is(ConditionType::Ready) && json!(stack.status)["readyReplicas"] == 4
     });
     assert_eq!(json!(stack.status)["scalingProfile"], json!({"name": "sale"}));
-    assert!(sandbox.kubectl(&["appstack", "status", "api"]).ok().stdout.contains("Scaling profile: sale"));
+    sandbox
+        .kubectl(&["annotate", "appstack/api", "apps.htunn.io/scaling-profile-until=2999-01-01T01:00:00+01:00"])
+        .ok();
+    sandbox.wait_for("api", "show the expiry", |stack: &AppStack| {
+        json!(stack.status)["scalingProfile"]["until"] == "2999-01-01T00:00:00Z"
+    });
+    assert!(
+        sandbox
+            .kubectl(&["appstack", "status", "api"])
+            .ok()
+            .stdout
+            .contains("Scaling profile: sale, until 2999-01-01T00:00:00Z")
+    );
 
     let until = format!("apps.htunn.io/scaling-profile-until={}", Timestamp::now() + SignedDuration::from_secs(5));
-    sandbox.kubectl(&["annotate", "appstack/api", &until]).ok();
+    sandbox.kubectl(&["annotate", "--overwrite", "appstack/api", &until]).ok();
     sandbox.kill_operator();
     sandbox.start_operator();
     wait_for_range(&sandbox, 2, 3);
