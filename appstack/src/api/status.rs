@@ -183,7 +183,9 @@ api_names! {
         Suspended,
         MinimumReplicasAvailable,
         MinimumReplicasUnavailable,
-        InvalidImageName, ImagePullFailed,
+        // What diagnosis finds. Where pods show several, the first is reported.
+        InvalidImageName,
+        ImagePullFailed,
         /// A missing Secret or key, for example.
         ContainerConfigError,
         OOMKilled,

@@ -1,7 +1,8 @@
 //! The bodies of the requests that create and replace a child.
 //!
 //! A replace, unlike an apply, removes what was added by hand and switches cleanly between fields that exclude each
-//! other. So what must survive it is carried over here. The API server itself keeps a Service's addresses and node ports.
+//! other. So what must survive it is carried over here. The API server itself keeps a Service's addresses and node
+//! ports.
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 

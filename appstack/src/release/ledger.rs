@@ -34,7 +34,8 @@ impl Ledger {
 
     /// A ConfigMap with no data, since those are watched by their metadata.
     pub fn to_object(&self, stack: &AppStack) -> Value {
-        let mut object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": render::owned(stack, Self::name(stack), Metadata::default())});
+        let metadata = render::owned(stack, Self::name(stack), Metadata::default());
+        let mut object = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata});
         json_patch::merge(&mut object, &self.to_patch());
         crate::child::list_managed_keys(&mut object);
         object

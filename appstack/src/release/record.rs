@@ -30,7 +30,8 @@ pub enum Trigger {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Record {
-    /// The highest marks the revision that was wanted last. Going back to the serving one raises it, but not its number.
+    /// The highest marks the revision that was wanted last. Going back to the serving one raises this, but not
+    /// its number.
     pub sequence: i64,
     /// The latest specs that render as this revision, the newest last.
     pub sources: Vec<Source>,

@@ -82,7 +82,12 @@ impl Revision {
             "apiVersion": "apps/v1",
             "kind": "ControllerRevision",
             "metadata": render::owned(stack, self.name(stack), Metadata::default()),
-            "data": {"format": FORMAT, "source": pod_fields(&stack.spec), "snapshots": self.snapshots, "template": self.template()},
+            "data": {
+                "format": FORMAT,
+                "source": pod_fields(&stack.spec),
+                "snapshots": self.snapshots,
+                "template": self.template(),
+            },
         });
         json_patch::merge(&mut object, &self.to_patch());
         crate::child::list_managed_keys(&mut object);

@@ -103,7 +103,8 @@ impl LiveChild {
 
     /// Whether `wanted` cannot be created while this exists.
     pub fn stands_in_the_way_of(&self, wanted: &Child) -> bool {
-        matches!(&self.state, State::Service { holds } if scarce_in(&wanted.object["spec"]).any(|asked| holds.contains(&asked)))
+        let State::Service { holds } = &self.state else { return false };
+        scarce_in(&wanted.object["spec"]).any(|asked| holds.contains(&asked))
     }
 
     /// Changes with every edit that `wanted` forbids. An autoscaler may choose any count but 0, which switches it off.

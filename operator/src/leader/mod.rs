@@ -30,7 +30,8 @@ const CALL_DEADLINE: Duration = Duration::from_secs(3);
 #[group(skip)]
 pub struct Args {
     /// Write only while holding a Lease, so that several replicas can run.
-    #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true", action = clap::ArgAction::Set)]
+    #[arg(long, num_args = 0..=1, require_equals = true, action = clap::ArgAction::Set)]
+    #[arg(default_value = "false", default_missing_value = "true")]
     pub leader_elect: bool,
 
     /// The namespace of the Lease. The default is the pod's, or the kubeconfig's.

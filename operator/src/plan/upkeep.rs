@@ -74,7 +74,8 @@ fn relabelling(observed: &Observed, kept: &Kept) -> Option<Value> {
         labels[stale] = Value::Null;
     }
     let listed = (!common.is_empty()).then(|| common.into_keys().collect::<Vec<_>>().join(","));
+    let annotations = json!({keys::MANAGED_KEYS: listed});
     Some(
-        json!({"metadata": {"labels": labels, "annotations": {keys::MANAGED_KEYS: listed}, "ownerReferences": wanted.owner_references}}),
+        json!({"metadata": {"labels": labels, "annotations": annotations, "ownerReferences": wanted.owner_references}}),
     )
 }

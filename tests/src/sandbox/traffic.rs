@@ -54,11 +54,13 @@ impl Traffic {
             let (mut unanswered, mut outcomes) = (JoinSet::new(), Vec::new());
             loop {
                 tokio::select! {
-                                    _ = ticks.tick(), if unanswered.len() < at_once => {
-                unanswered.spawn(request(outcomes.len() + unanswered.len()));
-                }
-                Some(outcome) = unanswered.join_next() => outcomes.push(outcome.unwrap_or_else(|panic| Err(panic.into()))),
-                _ = &mut stopped => break,
+                    _ = ticks.tick(), if unanswered.len() < at_once => {
+                        unanswered.spawn(request(outcomes.len() + unanswered.len()));
+                    }
+                    Some(outcome) = unanswered.join_next() => {
+                        outcomes.push(outcome.unwrap_or_else(|panic| Err(panic.into())));
+                    }
+                    _ = &mut stopped => break,
                 }
             }
             outcomes.extend(unanswered.join_all().await);
