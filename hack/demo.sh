@@ -59,7 +59,12 @@ step "5. The plugin creates a stack without any YAML."
 run "kubectl appstack create web --image nginx:1.27 --port 80 --replicas 2 --wait --timeout 90s"
 run "kubectl appstack status"
 
-step "6. Deleting the stacks removes all that they made."
+step "6. A bad release undoes itself. The simulated kubelet crashes any image whose tag starts with crash."
+run "kubectl patch appstack/web --type merge -p '{\"spec\":{\"image\":\"nginx:crash\"}}'"
+run "kubectl wait appstack/web --for=condition=Stalled --timeout=90s"
+run "kubectl appstack status web | head -n 5"
+
+step "7. Deleting the stacks removes all that they made."
 run "kubectl delete appstacks --all --cascade=foreground --timeout=90s"
 run "kubectl get deployments,services,horizontalpodautoscalers,pods"
 
