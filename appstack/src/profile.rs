@@ -30,7 +30,7 @@ pub fn check(old: Option<&AppStack>, new: &AppStack) -> Findings {
     findings
 }
 
-pub fn selection(stack: &AppStack) -> [Option<&String>; 2] {
+fn selection(stack: &AppStack) -> [Option<&String>; 2] {
     [stack.labels().get(keys::SCALING_PROFILE), stack.annotations().get(keys::SCALING_PROFILE_UNTIL)]
 }
 

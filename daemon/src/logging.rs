@@ -1,6 +1,7 @@
 //! Structured logs on standard error, and their flags.
 
 use std::io::{self, IsTerminal};
+use std::process::ExitCode;
 
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::{filter::Targets, layer::SubscriberExt, util::SubscriberInitExt};
@@ -32,6 +33,17 @@ impl Args {
         match self.log_format {
             Format::Json => registry.with(lines.json().flatten_event(true).with_span_list(false)).init(),
             Format::Text => registry.with(lines.with_ansi(io::stderr().is_terminal())).init(),
+        }
+    }
+}
+
+/// Logs the error that ends a server as one line, like everything else that it says.
+pub fn exit_code(outcome: anyhow::Result<()>) -> ExitCode {
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            tracing::error!("{error:#}");
+            ExitCode::FAILURE
         }
     }
 }

@@ -22,7 +22,6 @@ use std::process::ExitCode;
 
 use appstack_daemon::{client, endpoints, health::Health, logging, shutdown};
 use clap::Parser;
-use tracing::error;
 
 use crate::{
     controller::Controller,
@@ -52,7 +51,7 @@ struct Args {
 async fn main() -> ExitCode {
     let args = Args::parse();
     args.logging.init();
-    run(args).await.inspect_err(|error| error!("{error:#}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    logging::exit_code(run(args).await)
 }
 
 async fn run(args: Args) -> anyhow::Result<()> {

@@ -97,16 +97,13 @@ impl Outcome {
         self.changes.iter().any(|(_, change)| matches!(change, Change::Reverted | Change::Recreated))
     }
 
-    pub fn has_problem_with(&self, kind: ChildKind) -> bool {
-        self.problems.iter().any(|(subject, _)| subject.kind == kind)
-    }
-
     pub fn changed(&self, kind: ChildKind) -> bool {
         self.changes.iter().any(|(subject, _)| subject.kind == kind)
     }
 
-    /// Whether a child that `kind` needs, directly or not, could not be written.
+    /// Whether a child of this kind, or one that it needs, could not be written.
     pub fn blocks(&self, kind: ChildKind) -> bool {
-        kind.needs().is_some_and(|needed| self.has_problem_with(needed) || self.blocks(needed))
+        self.problems.iter().any(|(subject, _)| subject.kind == kind)
+            || kind.needs().is_some_and(|needed| self.blocks(needed))
     }
 }

@@ -13,7 +13,6 @@ use std::process::ExitCode;
 use anyhow::Context;
 use appstack_daemon::{client, endpoints, health::Health, logging, shutdown};
 use clap::Parser;
-use tracing::error;
 
 use crate::{
     certificate::{Serving, Source},
@@ -44,13 +43,7 @@ struct Args {
 async fn main() -> ExitCode {
     let args = Args::parse();
     args.logging.init();
-    match run(args).await {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            error!("{error:#}");
-            ExitCode::FAILURE
-        }
-    }
+    logging::exit_code(run(args).await)
 }
 
 async fn run(args: Args) -> anyhow::Result<()> {

@@ -86,10 +86,6 @@ impl Projection for LiveChild {
             state,
         }
     }
-
-    fn stack_of(object: &DynamicObject) -> Option<&str> {
-        object.labels().get(keys::STACK).map(String::as_str)
-    }
 }
 
 impl LiveChild {

@@ -85,8 +85,4 @@ impl Projection for Kept {
             content: Content::read(&object, kind).filter(|_| is_ours),
         }
     }
-
-    fn stack_of(object: &DynamicObject) -> Option<&str> {
-        object.labels().get(keys::STACK).map(String::as_str)
-    }
 }

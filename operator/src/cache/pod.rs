@@ -1,14 +1,11 @@
 //! What the cache keeps of pods, and of the events that alone can say why a volume does not mount.
 
-use appstack::{
-    diagnosis::{PodHealth, after},
-    keys,
-};
+use appstack::diagnosis::{PodHealth, after};
 use k8s_openapi::{
     api::core::v1::Pod,
     jiff::{SignedDuration, Timestamp},
 };
-use kube::{ResourceExt, api::DynamicObject};
+use kube::api::DynamicObject;
 use serde::Deserialize;
 
 use super::Projection;
@@ -26,10 +23,6 @@ impl Projection for PodHealth {
 
     fn follow(&mut self, earlier: &Self) {
         self.date_error(earlier, Timestamp::now());
-    }
-
-    fn stack_of(object: &DynamicObject) -> Option<&str> {
-        object.labels().get(keys::STACK).map(String::as_str)
     }
 }
 

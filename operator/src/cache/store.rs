@@ -6,6 +6,7 @@ use std::{
     time::Instant,
 };
 
+use appstack::keys;
 use kube::{ResourceExt, api::DynamicObject, runtime::watcher::Event};
 use parking_lot::Mutex;
 
@@ -25,7 +26,9 @@ pub trait Projection: Clone + PartialEq + Send + 'static {
     fn project(object: DynamicObject, context: &Self::Context) -> Self;
 
     /// The one stack that the object concerns. `None` means all of its namespace.
-    fn stack_of(object: &DynamicObject) -> Option<&str>;
+    fn stack_of(object: &DynamicObject) -> Option<&str> {
+        object.labels().get(keys::STACK).map(String::as_str)
+    }
 
     /// Takes over what only a change between two versions can show.
     fn follow(&mut self, _earlier: &Self) {}

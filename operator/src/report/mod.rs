@@ -63,11 +63,7 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
     // These describe the children, so they follow the spec only once the children do.
     if !plan.wanted.is_empty() {
         status.selector = Selector::try_from(render::selector(stack)).ok().map(|selector| selector.to_string());
-        let is_written = |kind| {
-            !outcome.has_problem_with(kind)
-                && !outcome.blocks(kind)
-                && (plan.writes.is_empty() || !stack.spec.is_suspended())
-        };
+        let is_written = |kind| !outcome.blocks(kind) && (plan.writes.is_empty() || !stack.spec.is_suspended());
         if is_written(ChildKind::Service) {
             status.endpoint.clone_from(&plan.endpoint);
         }

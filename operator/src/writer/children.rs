@@ -27,8 +27,8 @@ impl Writer<'_> {
     pub async fn execute(&self, plan: &Plan, outcome: &mut Outcome) -> Result<(), Outdated> {
         for write in &plan.writes {
             let subject = write.subject();
-            // Nor is a child pruned whose successor could not be written.
-            if outcome.blocks(subject.kind) || outcome.has_problem_with(subject.kind) {
+            // This also keeps a child from being pruned when its successor could not be written.
+            if outcome.blocks(subject.kind) {
                 continue;
             }
             let result = match write {

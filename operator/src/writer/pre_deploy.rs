@@ -20,10 +20,9 @@ impl Writer<'_> {
         match task {
             Task::Record(ledger) => {
                 let name = Ledger::name(stack);
-                let stored = match observed.find_kept(KeptKind::Snapshot, &name) {
-                    Some(kept) => self.patch_kept(kept, ledger.to_patch()).await.map_err(Problem::from),
-                    None => self.create_kept(KeptKind::Snapshot, &name, &ledger.to_object(stack)).await,
-                };
+                let stored = self
+                    .store_kept(observed, KeptKind::Snapshot, &name, ledger.to_patch(), || ledger.to_object(stack))
+                    .await;
                 stored.map_err(|problem| (format!("ConfigMap {name:?}"), problem))
             }
             Task::Start(job) => {

@@ -80,10 +80,8 @@ impl Writer<'_> {
             return Ok(setback);
         };
         let (revision, name) = (&step.revision, step.revision.name(&observed.stack));
-        let stored = match observed.find_kept(KeptKind::Revision, &name) {
-            Some(kept) => self.patch_kept(kept, revision.to_patch()).await.map_err(Problem::from),
-            None => self.create_kept(KeptKind::Revision, &name, &revision.to_object(&observed.stack)).await,
-        };
+        let object = || revision.to_object(&observed.stack);
+        let stored = self.store_kept(observed, KeptKind::Revision, &name, revision.to_patch(), object).await;
         match stored {
             Ok(kept) => {
                 info!(revision = revision.number, image = revision.image, step = ?step.milestone, "release");
@@ -127,6 +125,21 @@ impl Writer<'_> {
         self.create_kept(KeptKind::Snapshot, &name, &config::snapshot(stack, &used.name, &live.data)).await
     }
 
+    /// Patches the object if the stack has it, and creates it otherwise.
+    pub(super) async fn store_kept(
+        &self,
+        observed: &Observed,
+        kind: KeptKind,
+        name: &str,
+        patch: Value,
+        object: impl FnOnce() -> Value,
+    ) -> Result<Kept, Problem> {
+        match observed.find_kept(kind, name) {
+            Some(kept) => Ok(self.patch_kept(kept, patch).await?),
+            None => self.create_kept(kind, name, &object()).await,
+        }
+    }
+
     pub(super) async fn create_kept(&self, kind: KeptKind, name: &str, object: &Value) -> Result<Kept, Problem> {
         let (resource, sent) = (kind.api_resource(), Instant::now());
         match self.create(&resource, object).await {
@@ -148,7 +161,7 @@ impl Writer<'_> {
     }
 
     /// Only if it is as it was read.
-    pub(super) async fn patch_kept(&self, kept: &Kept, mut patch: Value) -> Result<Kept, Error> {
+    async fn patch_kept(&self, kept: &Kept, mut patch: Value) -> Result<Kept, Error> {
         patch["metadata"]["resourceVersion"] = json!(kept.resource_version);
         self.merge_kept(kept.kind, &kept.name, &patch).await
     }
