@@ -1879,12 +1879,20 @@ spec:
                   time: {"description":"When the release was found to have failed.","format":"date-time","type":"string"}
                 required: ["revision","image","reason","message","time"]
                 type: "object"
+              observedConfig:
+                additionalProperties: {"type":"string"}
+                description: "A digest of each ConfigMap's contents as this status knows them, or an empty string for one that is absent. A change to a ConfigMap moves no generation."
+                type: "object"
               observedGeneration: {"default":-1,"description":"The generation that this status describes, or -1 until the operator has seen the stack.","format":"int64","type":"integer"}
+              observedRetry: {"description":"The value of the annotation `apps.htunn.io/retry` that this status knows of.","type":"string"}
               readyReplicas: {"default":0,"description":"The number of pods that are ready.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
               replicas: {"default":0,"description":"The number of pods, old and new.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
               revision:
                 description: "The revision that serves. Absent until one has rolled out."
-                properties: {"image":{"description":"The image of its main container.","type":"string"},"number":{"description":"The revision's number.","format":"int64","type":"integer"}}
+                properties:
+                  image: {"description":"The image of its main container.","type":"string"}
+                  number: {"description":"The revision's number.","format":"int64","type":"integer"}
+                  stable: {"description":"True once it has outlasted `rollout.stabilizationSeconds`, and so can no longer be rolled back.","type":"boolean"}
                 required: ["number","image"]
                 type: "object"
               scalingProfile:

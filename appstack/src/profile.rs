@@ -16,6 +16,15 @@ pub fn active(stack: &AppStack, now: Timestamp) -> Result<Option<ActiveProfile>,
     Ok(stack.spec.active_autoscaling().map(|_| ActiveProfile { name: name.clone(), until: until.map(Time) }))
 }
 
+/// Lays the profile in force over the stack's own numbers, and says which that is.
+pub fn apply(stack: &mut AppStack, now: Timestamp) -> Result<Option<ActiveProfile>, Vec<Finding>> {
+    let profile = active(stack, now)?;
+    if let (Some(profile), Some(autoscaling)) = (&profile, &mut stack.spec.autoscaling) {
+        *autoscaling = autoscaling.with_profile(&profile.name);
+    }
+    Ok(profile)
+}
+
 /// What admission says of the selection. One that did not change only warns, so that Git can always drop a profile.
 pub fn check(old: Option<&AppStack>, new: &AppStack) -> Findings {
     let name = new.labels().get(keys::SCALING_PROFILE);

@@ -84,10 +84,7 @@ impl Observed {
     }
 
     pub fn select_profile(&mut self, now: Timestamp) {
-        self.profile = appstack::profile::active(&self.stack, now);
-        if let (Ok(Some(profile)), Some(autoscaling)) = (&self.profile, &mut self.stack.spec.autoscaling) {
-            *autoscaling = autoscaling.with_profile(&profile.name);
-        }
+        self.profile = appstack::profile::apply(&mut self.stack, now);
     }
 
     pub fn find_kept(&self, kind: KeptKind, name: &str) -> Option<&Kept> {

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use crate::{AppStack, Digest};
+use crate::{AppStack, Digest, StringMap};
 
 /// Flux and Helm take a resource with no status for healthy. With a generation that cannot match, they wait.
 pub const NOT_OBSERVED: i64 = -1;
@@ -22,6 +22,14 @@ pub struct AppStackStatus {
     /// The generation that this status describes, or -1 until the operator has seen the stack.
     #[schemars(extend("default" = NOT_OBSERVED))]
     pub observed_generation: Option<i64>,
+
+    /// A digest of each ConfigMap's contents as this status knows them, or an empty string for one that is absent.
+    /// A change to a ConfigMap moves no generation.
+    #[serde(default, skip_serializing_if = "StringMap::is_empty")]
+    pub observed_config: StringMap,
+
+    /// The value of the annotation `apps.htunn.io/retry` that this status knows of.
+    pub observed_retry: Option<String>,
 
     /// The number of pods, old and new.
     #[serde(default)]
@@ -68,8 +76,13 @@ pub struct AppStackStatus {
 pub struct ServingRevision {
     /// The revision's number.
     pub number: i64,
+
     /// The image of its main container.
     pub image: String,
+
+    /// True once it has outlasted `rollout.stabilizationSeconds`, and so can no longer be rolled back.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stable: bool,
 }
 
 #[skip_serializing_none]

@@ -40,6 +40,12 @@ pub fn digest(config_map: &Value) -> Digest {
     Digest::of(&(&config_map["data"], &config_map["binaryData"]))
 }
 
+/// As `status.observedConfig` has them.
+pub fn as_observed(contents: &Contents) -> StringMap {
+    let spelled = |content: &Option<Digest>| content.map(|digest| digest.to_string()).unwrap_or_default();
+    contents.iter().map(|(name, content)| (name.clone(), spelled(content))).collect()
+}
+
 /// An optional ConfigMap that is absent gets a name too, which never exists. Pods would otherwise read it once it is
 /// created, whatever their revision.
 pub fn snapshot_name(stack: &AppStack, config_map: &str, content: Option<Digest>) -> String {

@@ -30,6 +30,14 @@ impl History {
         self.0.iter().find(|revision| revision.record.sources.contains(&source))
     }
 
+    /// The stored revision that stands for a spec, or else the one that `render` makes of it.
+    pub fn revision_for(&self, source: Source, render: impl FnOnce() -> Revision) -> Revision {
+        self.standing_for(source).cloned().unwrap_or_else(|| {
+            let rendered = render();
+            self.get(Some(rendered.id)).cloned().unwrap_or(rendered)
+        })
+    }
+
     /// The revision of the latest attempt.
     pub fn head(&self) -> Option<&Revision> {
         self.0.first()

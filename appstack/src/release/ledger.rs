@@ -4,7 +4,7 @@ use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{AppStack, Digest, Metadata, json, keys, render, status::Failure};
+use crate::{AppStack, AppStackSpec, Digest, Metadata, PreDeployStep, StringMap, json, keys, render, status::Failure};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -22,6 +22,17 @@ pub struct StepFailure {
 
 impl Ledger {
     const MAX_SUCCEEDED: usize = 500;
+
+    /// The steps of `spec` that have yet to succeed, in order, each with the digest that it will be known by.
+    pub fn pending<'a>(&self, spec: &'a AppStackSpec) -> impl Iterator<Item = (&'a PreDeployStep, Digest)> {
+        let steps = spec.steps().iter().map(|step| (step, Digest::of(&(json::to_value(step), spec.image()))));
+        steps.filter(|(_, key)| !self.succeeded.contains(key))
+    }
+
+    /// `None` for a ConfigMap that is no ledger. One that cannot be read is empty.
+    pub fn read(annotations: &StringMap) -> Option<Self> {
+        Some(serde_json::from_str(annotations.get(keys::LEDGER)?).unwrap_or_default())
+    }
 
     pub fn note_success(&mut self, step: Digest) {
         self.succeeded.push(step);

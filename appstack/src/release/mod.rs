@@ -13,4 +13,4 @@ pub use history::History;
 pub use ledger::{Ledger, StepFailure};
 pub use record::{Phase, Record, Trigger};
 pub use revision::Revision;
-pub use source::Source;
+pub use source::{Source, pod_fields};

@@ -1,11 +1,12 @@
 //! The story of a revision's latest attempt. It is one annotation, so that each step of a release is one write.
 
 use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::Source;
-use crate::{Digest, status::Failure};
+use crate::{AppStack, Digest, keys, status::Failure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
@@ -60,6 +61,11 @@ pub struct Record {
 impl Record {
     /// Older ones are found again by rendering them.
     const MAX_SOURCES: usize = 8;
+
+    /// Whether the stack's retry annotation has a value that this attempt has not acted on.
+    pub fn is_retried_by(&self, stack: &AppStack) -> bool {
+        stack.annotations().get(keys::RETRY).is_some_and(|retry| self.retry.as_ref() != Some(retry))
+    }
 
     pub fn stand_for(&mut self, source: Source) {
         self.sources.retain(|known| *known != source);

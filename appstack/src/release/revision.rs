@@ -7,7 +7,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Record, config, source::pod_fields};
+use super::{Phase, Record, config, source::pod_fields};
 use crate::{
     AppStack, Digest, Metadata, StringMap, json, keys,
     render::{self, NamespaceDefaults},
@@ -105,7 +105,7 @@ impl Revision {
     }
 
     pub fn summary(&self) -> ServingRevision {
-        ServingRevision { number: self.number, image: self.image.clone() }
+        ServingRevision { number: self.number, image: self.image.clone(), stable: self.record.phase == Phase::Stable }
     }
 }
 

@@ -23,6 +23,22 @@ pub struct NamespaceDefaults {
     pub cpu_request: bool,
 }
 
+impl NamespaceDefaults {
+    /// The API server derives `defaultRequest` from `default`, `max` or `min`, so it alone needs reading.
+    pub fn of_limit_range(limit_range: &serde_json::Value) -> Self {
+        let mut limits = limit_range["spec"]["limits"].as_array().into_iter().flatten();
+        Self {
+            cpu_request: limits.any(|limit| limit["type"] == "Container" && !limit["defaultRequest"]["cpu"].is_null()),
+        }
+    }
+}
+
+impl FromIterator<Self> for NamespaceDefaults {
+    fn from_iter<T: IntoIterator<Item = Self>>(limit_ranges: T) -> Self {
+        Self { cpu_request: limit_ranges.into_iter().any(|range| range.cpu_request) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Derived {
     ReadinessProbe,

@@ -5,5 +5,5 @@ mod shape;
 mod structural;
 
 pub use crd::crd;
-pub use shape::check;
 pub(crate) use shape::for_each_quantity;
+pub use shape::{check, check_object};

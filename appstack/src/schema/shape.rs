@@ -1,6 +1,6 @@
 //! Walks a raw spec beside its schema. Serde cannot say where a mistake is inside an embedded type; this can.
 
-use std::{collections::BTreeMap, sync::LazyLock};
+use std::{collections::BTreeMap, fmt, sync::LazyLock};
 
 use serde_json::Value;
 
@@ -13,14 +13,22 @@ use crate::{
 static SPEC_SHAPE: LazyLock<Shape> = LazyLock::new(|| Shape::of(&structural::spec()));
 
 enum Shape {
-    Struct { fields: BTreeMap<String, Shape>, required: Vec<String> },
+    Struct {
+        fields: BTreeMap<String, Shape>,
+        required: Vec<String>,
+    },
     Map(Box<Shape>),
     List(Box<Shape>),
-    Integer { min: i64, max: i64 },
+    Integer {
+        min: i64,
+        max: i64,
+    },
     IntOrString,
     Quantity,
     Boolean,
     String,
+    /// Whatever is there, it is not the user's to get right.
+    Unchecked,
 }
 
 impl Shape {
@@ -29,6 +37,7 @@ impl Shape {
             Some("object") if schema["additionalProperties"].is_object() => {
                 Self::Map(Box::new(Self::of(&schema["additionalProperties"])))
             }
+            Some("object") if schema["properties"].is_null() => Self::Unchecked,
             Some("object") => {
                 let fields = schema["properties"].as_object().into_iter().flatten();
                 let required = schema["required"].as_array().into_iter().flatten();
@@ -74,6 +83,9 @@ impl Shape {
     fn mismatch(&self, value: &Value) -> Option<String> {
         let within = |min: i64, max: i64| value.as_i64().is_some_and(|number| (min..=max).contains(&number));
         let (fits, expected) = match self {
+            Self::Integer { .. } if value.as_str().is_some_and(|text| text.parse::<i64>().is_ok()) => {
+                (false, "must be a number; remove the quotes")
+            }
             Self::Integer { min, max } => {
                 return (!within(*min, *max)).then(|| format!("must be a whole number from {min} to {max}"));
             }
@@ -84,6 +96,7 @@ impl Shape {
                 "must be a string, or a whole number up to 2147483647",
             ),
             Self::Quantity => (value.is_string() || value.is_number(), "must be a quantity, such as 250m or 512Mi"),
+            Self::Unchecked => return None,
             Self::Boolean => (value.is_boolean(), "must be true or false, without quotes"),
             Self::String => (value.is_string(), "must be a string; put it in quotes"),
         };
@@ -93,8 +106,28 @@ impl Shape {
 
 /// What the API server's schema would refuse in a raw spec: wrong types, and missing and unknown fields.
 pub fn check(spec: &Value) -> Vec<Finding> {
+    findings_of(&SPEC_SHAPE, spec, &SPEC)
+}
+
+/// The same for a whole manifest.
+pub fn check_object(object: &Value) -> Vec<Finding> {
+    static ENVELOPE: LazyLock<Shape> = LazyLock::new(|| {
+        let mut envelope = Shape::of(&structural::envelope());
+        if let Shape::Struct { fields, .. } = &mut envelope {
+            fields.extend(["spec", "status"].map(|name| (name.to_owned(), Shape::Unchecked)));
+        }
+        envelope
+    });
+    let mut findings = findings_of(&ENVELOPE, object, &Path::Root);
+    if !object["spec"].is_null() {
+        findings.extend(check(&object["spec"]));
+    }
+    findings
+}
+
+fn findings_of(root: &Shape, value: &Value, path: &Path) -> Vec<Finding> {
     let mut findings = Findings::default();
-    SPEC_SHAPE.walk(spec, &SPEC, &mut |shape, value, path| {
+    root.walk(value, path, &mut |shape, value, path| {
         if let Some(expected) = shape.mismatch(value) {
             findings.invalid(path, value, expected);
         }
@@ -103,11 +136,24 @@ pub fn check(spec: &Value) -> Vec<Finding> {
                 findings.required(path.field(name), "add this field");
             }
             for name in object.keys().filter(|name| !fields.contains_key(*name)) {
-                findings.forbidden(path.field(name), "no such field; check its spelling and indentation");
+                findings.forbidden(path.field(name), fmt::from_fn(|f| advise(name, fields, path, f)));
             }
         }
     });
     findings.errors
+}
+
+/// Names the field that was probably meant: one spelled nearly alike, or else the same one level further in.
+fn advise(unknown: &str, fields: &BTreeMap<String, Shape>, path: &Path, f: &mut fmt::Formatter) -> fmt::Result {
+    let typed = format!("{unknown:.64}").to_lowercase();
+    let distances = fields.keys().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
+    let alike = distances.min().filter(|(distance, _)| *distance <= typed.len().div_ceil(4));
+    let holds_it = |shape: &Shape| matches!(shape, Shape::Struct { fields, .. } if fields.contains_key(unknown));
+    match (alike, fields.iter().find(|(_, shape)| holds_it(shape))) {
+        (Some((..=1, name)), _) | (Some((_, name)), None) => write!(f, "no such field; did you mean {name:?}?"),
+        (_, Some((section, _))) => write!(f, "no such field; did you mean {}?", path.field(section).field(unknown)),
+        (None, None) => f.write_str("no such field; check its spelling and indentation"),
+    }
 }
 
 pub fn for_each_quantity(spec: &Value, mut visit: impl FnMut(&Value, &Path)) {

@@ -1,5 +1,6 @@
 //! Turns the schema that `schemars` derives into the structural one that a CRD needs.
 
+use kube::api::ObjectMeta;
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
@@ -33,6 +34,13 @@ pub fn spec() -> Value {
 
 fn remove(object: &mut Value, key: &str) {
     object.as_object_mut().map(|object| object.remove(key));
+}
+
+/// All of a manifest but its spec and its status.
+pub fn envelope() -> Value {
+    let string = json!({"type": "string"});
+    let properties = json!({"apiVersion": string, "kind": string, "metadata": derive::<ObjectMeta>()});
+    json!({"type": "object", "required": ["metadata", "spec"], "properties": properties})
 }
 
 pub fn status() -> Value {

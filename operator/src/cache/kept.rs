@@ -62,9 +62,7 @@ impl Content {
             KeptKind::Revision => Self::Revision(Revision::read(object)?.into()),
             KeptKind::Job => Self::Job(LiveJob::read(object)?.into()),
             KeptKind::Snapshot if annotations.contains_key(keys::SNAPSHOT_OF) => Self::Snapshot,
-            KeptKind::Snapshot => {
-                Self::Ledger(serde_json::from_str(annotations.get(keys::LEDGER)?).unwrap_or_default())
-            }
+            KeptKind::Snapshot => Self::Ledger(Ledger::read(annotations)?.into()),
         })
     }
 }

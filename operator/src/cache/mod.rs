@@ -37,7 +37,6 @@ pub use self::{
 use self::{
     config::ConfigCache,
     dependents::Dependents,
-    limit_range::CachedLimitRange,
     pod::MountFailure,
     stack::CachedStack,
     watch::{Filter, Watches},
@@ -125,7 +124,7 @@ pub struct Cache {
     step_pods: Arc<Store<StepPod>>,
     dependents: Dependents,
     mount_failures: Arc<Store<MountFailure>>,
-    limit_ranges: Arc<Store<CachedLimitRange>>,
+    limit_ranges: Arc<Store<NamespaceDefaults>>,
 }
 
 impl Cache {
@@ -162,9 +161,7 @@ impl Cache {
     pub fn observe(&self, key: &Key, now: Timestamp) -> Option<Observed> {
         let (stack, unreadable) = self.stacks.get(key)?.decode();
         let mut observed = Observed::of(stack, unreadable);
-        observed.namespace = NamespaceDefaults {
-            cpu_request: self.limit_ranges.shared_in(key).iter().any(|range| range.supplies_cpu_request),
-        };
+        observed.namespace = self.limit_ranges.shared_in(key).into_iter().collect();
         observed.children = self.children.values().flat_map(|store| store.of_stack(key)).collect();
         observed
             .keep_all([&self.revisions, &self.snapshots, &self.jobs].into_iter().flat_map(|store| store.of_stack(key)));

@@ -15,7 +15,7 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
     let (history, annotations) = (&observed.history, observed.stack.annotations());
     let head = history.head();
     let retry = annotations.get(keys::RETRY).or(head.and_then(|head| head.record.retry.as_ref()));
-    let is_retry = head.is_some_and(|head| head.record.retry.as_ref() != retry);
+    let is_retry = head.is_some_and(|head| head.record.is_retried_by(&observed.stack));
     if !is_retry && head.is_some_and(|head| head.record.sources.contains(&source)) {
         return None;
     }
@@ -60,8 +60,7 @@ pub fn follow_spec(observed: &Observed, source: Source, now: Timestamp) -> Optio
 
 /// The stored revision that stands for the spec, or else the one that it renders as.
 pub fn revision_for(observed: &Observed, source: Source) -> Revision {
-    observed.history.standing_for(source).cloned().unwrap_or_else(|| {
-        let rendered = Revision::render(&observed.stack, &observed.config_contents(), observed.namespace);
-        observed.history.get(Some(rendered.id)).cloned().unwrap_or(rendered)
-    })
+    observed
+        .history
+        .revision_for(source, || Revision::render(&observed.stack, &observed.config_contents(), observed.namespace))
 }

@@ -37,9 +37,7 @@ pub struct Steps<'a> {
 
 impl<'a> Steps<'a> {
     pub fn of(observed: &'a Observed, source: Source) -> Self {
-        let spec = &observed.stack.spec;
-        let mut steps = spec.steps().iter().map(|step| (step, Digest::of(&(json::to_value(step), spec.image()))));
-        Self { observed, source, next: steps.find(|(_, key)| !observed.ledger.succeeded.contains(key)) }
+        Self { observed, source, next: observed.ledger.pending(&observed.stack.spec).next() }
     }
 
     pub fn are_pending(&self) -> bool {

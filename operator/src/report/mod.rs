@@ -9,12 +9,13 @@ mod verdict;
 use appstack::{
     AppStackStatus,
     diagnosis::{Symptom, after},
-    release::Revision,
+    keys,
+    release::{Revision, config},
     render::{self, ChildKind},
     status::{ChildRecord, Reason},
 };
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use kube::core::Selector;
+use kube::{ResourceExt, core::Selector};
 
 pub use self::notices::Notice;
 use crate::{observed::Observed, outcome::Outcome, plan::Plan};
@@ -42,6 +43,8 @@ pub fn report(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestam
 
     let mut status = AppStackStatus {
         observed_generation: stack.metadata.generation,
+        observed_config: config::as_observed(&observed.config_contents()),
+        observed_retry: stack.annotations().get(keys::RETRY).cloned(),
         replicas: rollout.total,
         ready_replicas: rollout.ready,
         updated_replicas: rollout.updated,
