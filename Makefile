@@ -40,11 +40,12 @@ lint: ## Check formatting, and run clippy and shellcheck
 	cargo clippy --workspace --locked --test e2e -- --deny warnings
 	shellcheck $(SCRIPTS)
 
-manifests: ## Generate the CRD from the Rust types, and install.yaml from the chart
+manifests: build ## Generate the CRD from the Rust types, install.yaml from the chart, and docs/plugin.md
 	cargo build --workspace --locked --example crd
 	$(BIN)/examples/crd > $(TARGET)/crd.yaml
 	mv $(TARGET)/crd.yaml deploy/crd.yaml
 	hack/manifests.sh
+	$(BIN)/kubectl-appstack __manual > docs/plugin.md
 
 up: build ## Leave a local cluster running (NODE=real runs pods); use it with target/cluster/enter COMMAND
 	@$(BIN)/local-cluster up --node $(NODE)

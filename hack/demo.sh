@@ -60,9 +60,12 @@ run "kubectl appstack create web --image nginx:1.27 --port 80 --replicas 2 --wai
 run "kubectl appstack status"
 
 step "6. A bad release undoes itself. The simulated kubelet crashes any image whose tag starts with crash."
-run "kubectl patch appstack/web --type merge -p '{\"spec\":{\"image\":\"nginx:crash\"}}'"
-run "kubectl wait appstack/web --for=condition=Stalled --timeout=90s"
-run "kubectl appstack status web | head -n 5"
+code=0
+run "kubectl appstack set web --image nginx:crash --wait --timeout 90s" || code=$?
+echo "Its exit code, $code, fails a pipeline."
+((code == 3))
+run "kubectl appstack history web"
+run "kubectl appstack undo web --wait --timeout 90s"
 
 step "7. Deleting the stacks removes all that they made."
 run "kubectl delete appstacks --all --cascade=foreground --timeout=90s"

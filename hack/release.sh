@@ -117,8 +117,8 @@ spec:
   homepage: $url
   shortDescription: Create AppStacks and see what they are doing
   description: |
-    An AppStack is one resource that runs an application. This plugin creates
-    stacks, and says what each is doing and why.
+    An AppStack is one resource that runs an application. This plugin says what
+    each is doing and why, changes it, and gates CI on its releases.
   caveats: The cluster needs the AppStack operator and webhook.
   platforms:
 YAML

@@ -3,6 +3,8 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
+use crate::view::progress::LastWords;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,26 +31,56 @@ pub enum Error {
     NoSuchNamespace(String),
     #[error("no stack {name:?} in namespace {namespace:?}; list them all with: kubectl appstack status -A")]
     NoSuchStack { namespace: String, name: String },
+    #[error("{kind} {name:?} does not exist")]
+    NoSuchObject { kind: String, name: String },
     #[error("stack {name:?} already exists; change it with: kubectl edit appstack {name} -n {namespace}")]
     AlreadyExists { namespace: String, name: String },
-    #[error("The AppStack {name:?} is invalid:")]
-    Invalid { name: String, findings: Vec<String> },
+    /// `place` is empty, or names the manifest and ends in a colon and a space.
+    #[error("{place}The AppStack {name:?} is invalid:")]
+    Invalid { place: String, name: String, findings: Vec<String> },
     #[error("{0}")]
     Refused(String),
+    #[error("the webhook does not answer: {0}; see: kubectl appstack doctor")]
+    WebhookDown(String),
+    #[error("somebody else changed {0:?} meanwhile; look at it, and run this again")]
+    Conflict(String),
+    #[error("cannot read {file}: {cause}")]
+    Unreadable { file: String, cause: String },
+    /// With each ConfigMap's name, and its snapshot's.
+    #[error("these ConfigMaps differ from those of revision {revision}; restore them, then run this again:")]
+    ConfigDiffers { revision: i64, namespace: String, differing: Vec<(String, String)> },
+    #[error("somebody changed spec.{field} of stack {name:?} before the awaited change was ready")]
+    Superseded { name: String, field: String },
     #[error("stack {0:?} was deleted before it became ready")]
     Deleted(String),
     #[error("stack {name:?} failed ({reason}); see why with: kubectl appstack status {name} -n {namespace}")]
-    Stalled { namespace: String, name: String, reason: String },
+    Stalled { namespace: String, name: String, reason: String, log: Option<Box<LastWords>> },
     #[error("stack {name:?} is not ready after {limit:?}; see why with: kubectl appstack status {name} -n {namespace}")]
     TimedOut { namespace: String, name: String, limit: Duration },
     #[error("cannot write the output: {0}")]
     Output(std::io::Error),
+    #[error("nobody reads the output any more")]
+    ReaderLeft,
+    #[error("the command has said what is wrong")]
+    Reported,
+    #[error("there are differences")]
+    Differs,
+    /// Any error of `diff`, whose code 1 is taken.
+    #[error(transparent)]
+    NoDiff(Box<Error>),
 }
 
 impl Error {
-    /// Code 2, wrong usage, is clap's.
+    /// Whether the same request could succeed a moment later.
+    pub fn may_pass(&self) -> bool {
+        matches!(self, Self::Unreachable { .. } | Self::NoAnswer { .. } | Self::Refused(_) | Self::NoSuchObject { .. })
+    }
+
+    /// Code 2 is also clap's, for wrong usage.
     pub fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
+            Self::ReaderLeft => 0,
+            Self::NoDiff(_) => 2,
             Self::Stalled { .. } => 3,
             Self::TimedOut { .. } => 4,
             _ => 1,

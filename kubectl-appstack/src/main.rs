@@ -1,42 +1,36 @@
-//! `kubectl appstack`: says what a stack is doing and why.
+//! `kubectl appstack`: says what a stack is doing and why, changes it, and gates CI on it.
 //!
-//! `commands` do the I/O, through `cluster` and `terminal`. `view` is pure and makes the text.
+//! `commands` do the I/O, through `cluster`, `manifest` and `terminal`. `view` makes the text, and the other modules
+//! decide. Both are pure.
 
+mod checkup;
+mod cli;
 mod cluster;
 mod commands;
+mod delta;
 mod duration;
 mod error;
+mod family;
+#[cfg(test)]
+mod fixtures;
+mod gitops;
+mod manifest;
+mod preview;
+mod progress;
+mod revisions;
+mod rights;
 mod stack;
 mod terminal;
 mod view;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
-const EXIT_CODES: &str = "\
-Exit codes:
-  0  Done. `status` exits 0 whenever it could report.
-  1  Error: connection, permission, not found, refused.
-  2  Wrong usage.
-  3  The release failed.
-  4  Timed out waiting.";
-
-/// Create AppStacks, and see what they are doing and why.
-#[derive(Parser)]
-#[command(bin_name = "kubectl appstack", version, after_help = EXIT_CODES, max_term_width = 100)]
-#[command(args_override_self = true)]
-struct Cli {
-    #[command(subcommand)]
-    command: commands::Command,
-    #[command(flatten)]
-    connection: cluster::Flags,
-}
+use crate::cli::Cli;
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Cli { command, connection } = Cli::parse();
-    match command.run(&connection).await {
+    let Cli { command, connection } = Cli::from_arguments();
+    match Box::pin(command.run(&connection)).await {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             terminal::tell(view::notice::error(&error));

@@ -1,17 +1,27 @@
 //! A stack as the server stores it, and the verdict on it.
 
-use appstack::AppStackStatus;
+use appstack::child::controller_of;
 use appstack::render::ChildKind;
 use appstack::status::ConditionType;
+use appstack::{AppStack, AppStackStatus, keys};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use kube::api::DynamicObject;
+use k8s_openapi::jiff::Timestamp;
+use kube::Resource;
+use kube::api::{ApiResource, DynamicObject};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use crate::error::{Error, Result};
+use crate::gitops::Manager;
 
 /// The spec stays raw: one that does not decode, or has fields newer than this plugin, is still shown whole.
+#[derive(Clone)]
 pub struct Stack {
     pub object: DynamicObject,
     pub status: AppStackStatus,
+    pub manager: Option<Manager>,
+    /// When anybody last wrote to it.
+    pub written_at: Option<Timestamp>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,14 +44,24 @@ pub struct Verdict {
 
 impl From<DynamicObject> for Stack {
     fn from(mut object: DynamicObject) -> Self {
+        let manager = Manager::of(&object.metadata);
         // kubectl hides these too.
-        object.metadata.managed_fields = None;
-        let status = AppStackStatus::deserialize(&object.data["status"]).unwrap_or_default();
-        Self { object, status }
+        let writes = object.metadata.managed_fields.take().unwrap_or_default();
+        Self {
+            status: AppStackStatus::deserialize(&object.data["status"]).unwrap_or_default(),
+            manager,
+            written_at: writes.iter().filter_map(|write| Some(write.time.as_ref()?.0)).max(),
+
+            object,
+        }
     }
 }
 
 impl Stack {
+    pub fn resource() -> ApiResource {
+        ApiResource::erase::<AppStack>(&())
+    }
+
     pub fn name(&self) -> &str {
         self.object.metadata.name.as_deref().unwrap_or_default()
     }
@@ -62,9 +82,51 @@ impl Stack {
         self.spec()["image"].as_str().unwrap_or_default()
     }
 
-    /// Whether the spec has a section for this kind of child, or the status still records one.
-    pub fn mentions(&self, kind: ChildKind) -> bool {
-        !self.spec()[kind.section()].is_null() || self.status.children.iter().any(|child| child.kind == kind.as_str())
+    /// Null removes the field.
+    pub fn set(&mut self, field: &str, value: Value) {
+        if let Some(spec) = self.object.data["spec"].as_object_mut() {
+            spec.remove(field);
+            spec.extend((!value.is_null()).then(|| (field.to_owned(), value)));
+        }
+    }
+
+    pub fn decode(&self) -> Result<AppStack> {
+        appstack::decode(&json!(self.object)).map_err(|findings| Error::Invalid {
+            place: String::new(),
+            name: self.name().into(),
+            findings: findings.iter().map(ToString::to_string).collect(),
+        })
+    }
+
+    pub fn is_suspended(&self) -> bool {
+        self.spec()["suspend"] == true
+    }
+
+    /// Selects its children.
+    pub fn label(&self) -> String {
+        format!("{}={}", keys::STACK, self.name())
+    }
+
+    pub fn pod_selector(&self) -> String {
+        self.status.selector.clone().filter(|selector| !selector.is_empty()).unwrap_or_else(|| self.label())
+    }
+
+    /// Anyone can set the label; only the owner reference makes a child.
+    pub fn owns(&self, object: &impl Resource) -> bool {
+        controller_of(object.meta()).is_some_and(|owner| Some(&*owner.uid) == self.uid())
+    }
+
+    /// Whether the spec could call for this kind of child, or the status still records one.
+    pub fn may_have(&self, kind: ChildKind) -> bool {
+        matches!(kind, ChildKind::Deployment | ChildKind::Service)
+            || !self.spec()[kind.section()].is_null()
+            || self.status.children.iter().any(|child| child.kind == kind.as_str())
+    }
+
+    /// The plugin's command line for this stack, from a verb and its flags.
+    pub fn command(&self, words: &str) -> String {
+        let (verb, flags) = words.split_at(words.find(' ').unwrap_or(words.len()));
+        format!("kubectl appstack {verb} {} -n {}{flags}", self.name(), self.namespace())
     }
 
     /// The spec's `autoscaling`, while it is enabled.

@@ -31,7 +31,7 @@ impl Cluster {
     }
 
     fn explain_refusal(&self, status: Status) -> Error {
-        let (server, namespace) = (self.server.clone(), self.namespace().to_owned());
+        let (server, namespace) = (self.server.clone(), self.namespace().unwrap_or_default().to_owned());
         let exists = status.is_already_exists();
         let (kind, name, causes) = status.details.map(|it| (it.kind, it.name, it.causes)).unwrap_or_default();
         match status.code {
@@ -45,14 +45,19 @@ impl Cluster {
             // A 404 that names no object is about the resource itself.
             404 if name.is_empty() => Error::NotInstalled { server },
             404 if kind == "namespaces" => Error::NoSuchNamespace(name),
-            404 => Error::NoSuchStack { namespace, name },
+            404 if kind == "appstacks" => Error::NoSuchStack { namespace, name },
+            404 => Error::NoSuchObject { kind, name },
             409 if exists => Error::AlreadyExists { namespace, name },
-            422 if !causes.is_empty() => {
+            409 => Error::Conflict(name),
+            422 if kind == "AppStack" && !causes.is_empty() => {
                 let findings = causes.into_iter().map(|cause| match cause.field.as_str() {
                     "" | "<nil>" => cause.message,
                     field => format!("{field}: {}", cause.message),
                 });
-                Error::Invalid { name, findings: findings.collect() }
+                Error::Invalid { place: String::new(), name, findings: findings.collect() }
+            }
+            500 if let Some((_, cause)) = status.message.split_once("failed to call webhook: ") => {
+                Error::WebhookDown(cause.into())
             }
             code if status.message.is_empty() => {
                 Error::Refused(format!("the cluster at {server} answered HTTP {code}"))

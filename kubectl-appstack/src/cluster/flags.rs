@@ -61,6 +61,10 @@ pub struct Flags {
     /// How long to wait for one request; 0 waits for ever
     #[arg(long, global = true, value_name = "DURATION", default_value = "1m", value_parser = crate::duration::parse)]
     pub request_timeout: Duration,
+    /// The namespace that AppStack itself is installed in
+    #[arg(long, global = true, value_name = "NAME", env = "APPSTACK_OPERATOR_NAMESPACE", hide_env_values = true)]
+    #[arg(default_value = "appstack-system", value_parser = parse_namespace)]
+    pub operator_namespace: String,
 }
 
 /// It becomes part of a URL, where a slash would ask for something else.

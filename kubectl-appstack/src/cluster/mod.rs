@@ -1,35 +1,48 @@
 //! The connection to the API server. Every request goes through [`Cluster::call`].
 
+mod clock;
 mod explain;
 mod flags;
+mod installation;
 mod kubeconfig;
+mod logs;
+mod mirror;
+mod objects;
 pub mod related;
+mod releases;
 mod stacks;
-mod wait;
 mod warnings;
 
-use std::fmt::Debug;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::HeaderValue;
 use http::header::USER_AGENT;
+use k8s_openapi::jiff::Timestamp;
 use kube::Client;
-use kube::api::{Api, ListParams};
 use kube::client::ClientBuilder;
-use serde::de::DeserializeOwned;
 use tower::util::MapResponseLayer;
 
+use self::clock::Clock;
 pub use self::flags::{Flags, given};
+pub use self::mirror::{Mirror, Update};
+pub use self::objects::Filter;
 use crate::duration::within;
 use crate::error::{Error, Result};
 
-/// kubectl's default `--chunk-size`.
-const PAGE_SIZE: u32 = 500;
+/// Flux undoes the changes of any manager whose name starts with `kubectl`.
+const FIELD_MANAGER: &str = "appstack-cli";
 
+/// A cluster, and the namespace to act in.
+#[derive(Clone)]
 pub struct Cluster {
     client: Client,
     server: String,
+    /// `None` means all of them.
+    namespace: Option<String>,
+    operator_namespace: String,
     request_timeout: Duration,
+    clock: Arc<Clock>,
 }
 
 impl Cluster {
@@ -38,37 +51,46 @@ impl Cluster {
         let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
         config.headers.push((USER_AGENT, HeaderValue::from_static(agent)));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let namespace = Some(config.default_namespace.clone());
+
+        let clock = Arc::new(Clock::default());
+        let inspect = MapResponseLayer::new({
+            let clock = Arc::clone(&clock);
+            move |response| warnings::show(clock.set_by(response))
+        });
         let builder = ClientBuilder::try_from(config).map_err(|error| Error::BadConnection(error.to_string()))?;
-        let client = builder.with_layer(&MapResponseLayer::new(warnings::show)).build();
-        Ok(Self { client, server, request_timeout: flags.request_timeout })
+        Ok(Self {
+            client: builder.with_layer(&inspect).build(),
+            server,
+            namespace,
+            operator_namespace: flags.operator_namespace.clone(),
+            request_timeout: flags.request_timeout,
+            clock,
+        })
     }
 
-    pub fn namespace(&self) -> &str {
-        self.client.default_namespace()
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    pub fn in_namespace(&self, namespace: &str) -> Self {
+        Self { namespace: Some(namespace.into()), ..self.clone() }
+    }
+
+    pub fn everywhere_if(self, all_namespaces: bool) -> Self {
+        Self { namespace: self.namespace.filter(|_| !all_namespaces), ..self }
+    }
+
+    /// The time in the cluster, which is what its timestamps go by.
+    pub fn now(&self) -> Timestamp {
+        self.clock.now()
     }
 
     /// Sends one request under `--request-timeout`, and explains its failure.
     async fn call<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T> {
-        match within(self.request_timeout, request).await {
+        match within(self.request_timeout, Box::pin(request)).await {
             Some(answer) => answer.map_err(|error| self.explain(error)),
             None => Err(Error::NoAnswer { server: self.server.clone(), limit: self.request_timeout }),
-        }
-    }
-
-    async fn list<K>(&self, api: Api<K>, selector: Option<&str>) -> Result<Vec<K>>
-    where
-        K: Clone + Debug + DeserializeOwned,
-    {
-        let mut params =
-            ListParams { label_selector: selector.map(Into::into), ..ListParams::default() }.limit(PAGE_SIZE);
-        let mut items = Vec::new();
-        loop {
-            let page = self.call(api.list(&params)).await?;
-            items.extend(page.items);
-            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
-            if params.continue_token.is_none() {
-                return Ok(items);
-            }
         }
     }
 }

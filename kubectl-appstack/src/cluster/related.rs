@@ -1,20 +1,19 @@
-//! Gathers what belongs to a stack: its children, its pods and their events.
-
-use std::collections::HashSet;
-use std::fmt::Debug;
+//! Gathers what belongs to a stack: its children, its revisions, its pods and their events.
 
 use appstack::keys;
 use appstack::render::ChildKind;
-use futures::future::join_all;
-use k8s_openapi::NamespaceResourceScope;
+use futures::future::{join_all, try_join};
+use k8s_openapi::api::apps::v1::ReplicaSet;
 use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::coordination::v1::Lease;
 use k8s_openapi::api::core::v1::{Event, Pod};
-use kube::api::DynamicObject;
-use kube::{Api, Resource, ResourceExt};
-use serde::de::DeserializeOwned;
+use kube::api::{ApiResource, DynamicObject};
+use kube::{Resource, ResourceExt};
 
-use super::Cluster;
-use crate::error::Error;
+use super::{Cluster, Filter};
+use crate::error::{Error, Result};
+use crate::family::Family;
+use crate::revisions::Revisions;
 use crate::stack::Stack;
 
 #[derive(Default)]
@@ -23,9 +22,12 @@ pub struct Related {
     pub children: Vec<Child>,
     /// Of the `preDeploy` steps.
     pub jobs: Vec<Job>,
+    pub revisions: Revisions,
     pub pods: Vec<Pod>,
     pub events: Vec<Event>,
-    pub unread: Vec<Unread>,
+    /// The operator's, if it has one and the user may read it.
+    pub lease: Option<Lease>,
+    pub unread: Unread,
 }
 
 pub struct Child {
@@ -33,83 +35,113 @@ pub struct Child {
     pub object: DynamicObject,
 }
 
-/// A kind that could not be listed. The report goes on without it, and says so.
-pub struct Unread {
-    pub resource: String,
-    pub error: Error,
+/// The kinds that could not be listed, and why. A report goes on without them, and says so.
+#[derive(Default)]
+pub struct Unread(pub Vec<(String, Error)>);
+
+impl Unread {
+    fn or_note<T: Default>(&mut self, resource: &str, listed: Result<T>) -> T {
+        listed.map_err(|error| self.0.push((resource.into(), error))).unwrap_or_default()
+    }
 }
 
 impl Cluster {
     pub async fn related(&self, stack: &Stack) -> Related {
-        let children = join_all(ChildKind::ALL.map(|kind| self.children(stack, kind)));
-        let pods = async {
-            match stack.status.selector.as_deref() {
-                None | Some("") => Ok(Vec::new()),
-                selector => self.read(selector).await,
+        let (label, selector) = (stack.label(), stack.pod_selector());
+        let kinds = ChildKind::ALL.into_iter().filter(|kind| stack.may_have(*kind));
+        let children = join_all(kinds.map(async |kind| (kind, self.children(kind, &label).await)));
+        let jobs = async {
+            if stack.spec()["preDeploy"].is_null() {
+                Ok(Vec::new())
+            } else {
+                self.list(self.typed::<Job>(), Filter::labels(&label)).await
             }
         };
-        let label = format!("{}={}", keys::STACK, stack.name());
-        let jobs =
-            async { if stack.spec()["preDeploy"].is_null() { Ok(Vec::new()) } else { self.read(Some(&label)).await } };
-        // A field selector names one object only, so one list of the namespace's events saves a request a pod.
-        let (children, jobs, pods, events) = tokio::join!(children, jobs, pods, self.read(None));
+        // A field selector names one object at most. Children mostly have the stack's name, and of pods only
+        // warnings are shown.
+        let (by_name, of_others) = (
+            format!("involvedObject.name={}", stack.name()),
+            format!("type=Warning,involvedObject.name!={}", stack.name()),
+        );
+        let events = try_join(
+            self.list(self.typed::<Event>(), Filter::fields(&by_name)),
+            self.list(self.typed::<Event>(), Filter::fields(&of_others)),
+        );
+        let (children, jobs, revisions, pods, events, lease) = tokio::join!(
+            children,
+            jobs,
+            self.revisions(stack),
+            self.list(self.typed::<Pod>(), Filter::labels(&selector)),
+            events,
+            self.lease(),
+        );
 
-        let mut unread = Vec::new();
+        let mut unread = Unread::default();
+        let children = children.into_iter().flat_map(|(kind, listed)| {
+            unread.or_note(&kind.api_resource().plural, listed).into_iter().map(move |object| Child { kind, object })
+        });
         let mut related = Related {
-            children: children.into_iter().flat_map(|listed| or_note(listed, &mut unread)).collect(),
-            jobs: or_note(jobs, &mut unread).into_iter().filter(|job| is_owned_by(stack, job)).collect(),
-            pods: or_note(pods, &mut unread),
-            events: or_note(events, &mut unread),
+            children: children.filter(|child| stack.owns(&child.object)).collect(),
+            jobs: unread.or_note("jobs", jobs).into_iter().filter(|job| stack.owns(job)).collect(),
+            revisions: unread.or_note("controllerrevisions", revisions),
+            pods: unread.or_note("pods", pods),
+            events: unread.or_note("events", events.map(|(named, others)| [named, others].concat())),
+            lease: lease.ok().flatten(),
             unread,
         };
-        related.drop_others_events(stack);
+
+        let mut family = Family::of([stack]);
+        family.admit(related.children.iter().map(|child| &child.object.metadata));
+        family.admit(related.jobs.iter().map(Resource::meta));
+        family.include(related.pods.iter().map(Resource::meta));
+        // Only its ReplicaSet can vouch for a pod that is gone, as the pods of an undone release are.
+        let stem = format!("{:.57}-", stack.name());
+        let is_in_doubt = |event: &Event| !family.has(&event.involved_object) && event.name_any().starts_with(&stem);
+        if related.events.iter().any(is_in_doubt) {
+            let sets = self.list(self.typed::<ReplicaSet>(), Filter::labels(&selector)).await;
+            family.admit(related.unread.or_note("replicasets", sets).iter().map(Resource::meta));
+        }
+        related.events.retain(|event| family.has(&event.involved_object));
         related
     }
 
-    async fn children(&self, stack: &Stack, kind: ChildKind) -> Result<Vec<Child>, Unread> {
-        // Rights are checked before existence, so most users would be told that they may not list what is not there.
-        if kind.is_optional() && !stack.mentions(kind) {
-            return Ok(Vec::new());
+    /// Of one stack, or of all.
+    pub async fn family(&self, name: Option<&str>) -> Result<(Family, Unread)> {
+        let stacks = match name {
+            Some(name) => vec![self.stack(name).await?],
+            None => self.stacks(None).await?,
+        };
+        let (label, selector) = match (name, &*stacks) {
+            (Some(_), [stack]) => (stack.label(), Some(stack.pod_selector())),
+            _ => (keys::STACK.to_owned(), None),
+        };
+        let kinds = ChildKind::ALL.into_iter().filter(|kind| stacks.iter().any(|stack| stack.may_have(*kind)));
+        let children = join_all(kinds.map(async |kind| (kind.api_resource(), self.children(kind, &label).await)));
+        let of = async |resource: ApiResource, labels| {
+            let listed = self.list(self.untyped(&resource), Filter { labels, fields: None }).await;
+            (resource, listed)
+        };
+        let (children, jobs, sets) = tokio::join!(
+            children,
+            of(ApiResource::erase::<Job>(&()), Some(&label)),
+            of(ApiResource::erase::<ReplicaSet>(&()), selector.as_deref()),
+        );
+
+        let (mut family, mut unread) = (Family::of(&stacks), Unread::default());
+        for (resource, listed) in children.into_iter().chain([jobs, sets]) {
+            family.admit(unread.or_note(&resource.plural, listed).iter().map(Resource::meta));
         }
-        let resource = kind.api_resource();
-        let api = Api::default_namespaced_with(self.client.clone(), &resource);
-        let label = format!("{}={}", keys::STACK, stack.name());
-        match Box::pin(self.list(api, Some(&label))).await {
-            Ok(objects) => {
-                let owned = objects.into_iter().filter(|object| is_owned_by(stack, object));
-                Ok(owned.map(|object| Child { kind, object }).collect())
-            }
+        Ok((family, unread))
+    }
+
+    pub async fn children(&self, kind: ChildKind, label: &str) -> Result<Vec<DynamicObject>> {
+        match self.list(self.untyped(&kind.api_resource()), Filter::labels(label)).await {
             Err(Error::NotInstalled { .. }) if kind.is_optional() => Ok(Vec::new()),
-            Err(error) => Err(Unread { resource: resource.plural, error }),
+            // The items of a list do not say what they are.
+            listed => Ok(listed?
+                .into_iter()
+                .map(|object| DynamicObject { types: DynamicObject::new("", &kind.api_resource()).types, ..object })
+                .collect()),
         }
     }
-
-    async fn read<K>(&self, selector: Option<&str>) -> Result<Vec<K>, Unread>
-    where
-        K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned,
-    {
-        let listed = Box::pin(self.list(Api::default_namespaced(self.client.clone()), selector)).await;
-        listed.map_err(|error| Unread { resource: K::plural(&()).into(), error })
-    }
-}
-
-impl Related {
-    /// Goes by UID, since an earlier stack of the same name leaves its events behind.
-    fn drop_others_events(&mut self, stack: &Stack) {
-        let uids: HashSet<String> = (stack.object.uid().into_iter())
-            .chain(self.children.iter().filter_map(|child| child.object.uid()))
-            .chain(self.jobs.iter().filter_map(ResourceExt::uid))
-            .chain(self.pods.iter().filter_map(ResourceExt::uid))
-            .collect();
-        self.events.retain(|event| event.involved_object.uid.as_ref().is_some_and(|uid| uids.contains(uid)));
-    }
-}
-
-fn or_note<K>(listed: Result<Vec<K>, Unread>, unread: &mut Vec<Unread>) -> Vec<K> {
-    listed.map_err(|failure| unread.push(failure)).unwrap_or_default()
-}
-
-/// Anyone can set the label; only the owner reference makes a child.
-fn is_owned_by(stack: &Stack, object: &impl Resource) -> bool {
-    object.owner_references().iter().any(|owner| owner.controller == Some(true) && Some(&*owner.uid) == stack.uid())
 }

@@ -1,35 +1,35 @@
 //! Reads and writes stacks.
 
-use appstack::AppStack;
-use kube::api::{Api, ApiResource, DynamicObject, PostParams};
+use kube::api::{DynamicObject, Patch};
+use serde_json::json;
 
-use super::Cluster;
+use super::{Cluster, Filter, Mirror};
 use crate::error::Result;
 use crate::stack::Stack;
 
-/// Flux undoes the changes of any manager whose name starts with `kubectl`.
-const FIELD_MANAGER: &str = "appstack-cli";
-
 impl Cluster {
     pub async fn stack(&self, name: &str) -> Result<Stack> {
-        self.call(self.stack_api().get(name)).await.map(Stack::from)
+        self.call(self.untyped(&Stack::resource()).get(name)).await.map(Stack::from)
     }
 
-    pub async fn stacks(&self, all_namespaces: bool, selector: Option<&str>) -> Result<Vec<Stack>> {
-        let api = if all_namespaces { Api::all_with(self.client.clone(), &resource()) } else { self.stack_api() };
-        Ok(self.list(api, selector).await?.into_iter().map(Stack::from).collect())
+    pub async fn stacks(&self, labels: Option<&str>) -> Result<Vec<Stack>> {
+        let objects = self.list(self.untyped(&Stack::resource()), Filter { labels, fields: None }).await?;
+        Ok(objects.into_iter().map(Stack::from).collect())
     }
 
-    pub async fn create(&self, stack: &Stack, dry_run: bool) -> Result<Stack> {
-        let params = PostParams { dry_run, field_manager: Some(FIELD_MANAGER.into()) };
-        self.call(self.stack_api().create(&params, &stack.object)).await.map(Stack::from)
+    pub fn mirror_stack(&self, name: &str) -> Mirror<DynamicObject> {
+        self.mirror(self.untyped(&Stack::resource()), Filter::fields(&format!("metadata.name={name}")))
     }
 
-    pub(super) fn stack_api(&self) -> Api<DynamicObject> {
-        Api::default_namespaced_with(self.client.clone(), &resource())
+    pub async fn create_stack(&self, stack: &Stack, dry_run: bool) -> Result<Stack> {
+        self.create(&Stack::resource(), &stack.object, dry_run).await.map(Stack::from)
     }
-}
 
-fn resource() -> ApiResource {
-    ApiResource::erase::<AppStack>(&())
+    /// Writes only what differs, and fails with a conflict unless the stack is still as `read`.
+    pub async fn update_stack(&self, read: &Stack, edited: &Stack, dry_run: bool) -> Result<Stack> {
+        let mut unversioned = read.object.clone();
+        unversioned.metadata.resource_version = None;
+        let patch = json_patch::diff(&json!(unversioned), &json!(edited.object));
+        self.patch(&Stack::resource(), read.name(), Patch::Json(patch), dry_run).await.map(Stack::from)
+    }
 }

@@ -1,29 +1,36 @@
 //! `create`: a stack from flags.
 
-use std::time::Duration;
-
-use appstack::{AppStack, Finding};
-use kube::api::{ApiResource, DynamicObject};
+use kube::api::DynamicObject;
 use serde_json::{Value, json};
 
+use super::flags::{DryRun, Waiting, Writing};
+use super::{Verb, follow};
 use crate::cluster::{Cluster, Flags, given};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::manifest::admission;
+use crate::progress::Goal;
+use crate::rights::{STACKS, may};
 use crate::stack::Stack;
-use crate::view::{self, document};
-use crate::{duration, terminal};
+use crate::view::layout::Text;
 
-pub const EXAMPLES: &str = "\
-Examples:
-  # Run three replicas behind a Service, and wait until they are ready
-  kubectl appstack create web --image nginx:1.27 --port 80 --replicas 3 --wait
+pub const VERB: Verb = Verb {
+    name: "create",
+    examples: "\
+# Run three replicas behind a Service, and wait until they are ready
+kubectl appstack create web --image nginx:1.27 --port 80 --replicas 3 --wait
 
-  # Write a manifest that autoscales, without a cluster
-  kubectl appstack create web --image nginx:1.27 --port 80 --max-replicas 10 \\
-    --dry-run=client -o yaml > web.yaml";
+# Write a manifest for Git, without a cluster
+kubectl appstack create web --image web:1.0 --port 8080 --max-replicas 10 \\
+  --requests cpu=250m,memory=256Mi --env-from configmap/web \\
+  --health-path /healthz --host web.example.com --dry-run=client -o yaml",
+    needs: &[may("create", STACKS)],
+    uses: follow::RIGHTS,
+};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The name of the stack and its children
+    #[arg(value_name = "NEW_NAME")]
     name: String,
     /// The container image to run
     #[arg(long)]
@@ -35,8 +42,23 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     replicas: Option<i32>,
     /// An environment variable; repeat it for more
-    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_variable)]
-    env: Vec<Value>,
+    #[arg(long, value_name = "KEY=VALUE", value_parser = parse_pair)]
+    env: Vec<(String, String)>,
+    /// Take variables from configmap/NAME or secret/NAME; repeat it for more
+    #[arg(long, value_name = "SOURCE", value_parser = parse_source)]
+    env_from: Vec<Value>,
+    /// What each pod reserves, such as cpu=250m,memory=256Mi
+    #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = parse_pair)]
+    requests: Vec<(String, String)>,
+    /// What each pod may use at most, such as memory=512Mi
+    #[arg(long, value_name = "KEY=VALUE", value_delimiter = ',', value_parser = parse_pair)]
+    limits: Vec<(String, String)>,
+    /// A pod gets traffic only while a GET of this path succeeds
+    #[arg(long, value_name = "PATH", requires = "port")]
+    health_path: Option<String>,
+    /// A host name for an Ingress; repeat it for more
+    #[arg(long, requires = "port")]
+    host: Vec<String>,
     /// The fewest pods when autoscaling [default: 1]
     #[arg(long, value_name = "N", requires = "max_replicas")]
     min_replicas: Option<i32>,
@@ -46,105 +68,67 @@ pub struct Args {
     /// The CPU use that autoscaling aims for, as a share of the request [default: 80]
     #[arg(long, value_name = "PERCENT", requires = "max_replicas")]
     cpu_target: Option<i32>,
-    /// Store nothing: check the stack here (client), or have the cluster check it (server)
-    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
-    dry_run: Option<DryRun>,
-    /// Print the stack in this format
-    #[arg(short, long, value_name = "FORMAT")]
-    output: Option<Output>,
-    /// Wait until the stack is ready; exit 3 if it fails, and 4 on timeout
-    #[arg(long, conflicts_with = "dry_run")]
-    wait: bool,
-    /// How long to wait; 0 waits for ever
-    #[arg(long, value_name = "DURATION", default_value = "5m", requires = "wait", value_parser = duration::parse)]
-    timeout: Duration,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum DryRun {
-    None,
-    Client,
-    Server,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Output {
-    Json,
-    Yaml,
-    Name,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    waiting: Waiting,
 }
 
 pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let draft = args.draft(given(connection.namespace.as_ref()));
-    if args.dry_run == Some(DryRun::Client) {
-        check_offline(&draft)?;
-        return args.print(&draft);
+    if args.writing.dry_run == DryRun::Client {
+        admission::admit(&json!(draft.object), None, "")?;
+        return args.writing.print(&draft, "created", Text::default());
     }
     let cluster = Cluster::connect(connection)?;
-    let created = cluster.create(&draft, args.dry_run == Some(DryRun::Server)).await?;
-    args.print(&created)?;
-    if args.wait { cluster.wait_until_ready(&created, args.timeout).await } else { Ok(()) }
+    let created = cluster.create_stack(&draft, args.writing.dry_run == DryRun::Server).await?;
+    args.writing.print(&created, "created", Text::default())?;
+    args.waiting.finish(&cluster, &created, &Goal::default()).await
 }
 
 impl Args {
     /// Holds only what the user asked for, so that the manifest is short and defaults stay the server's.
     fn draft(&self, namespace: Option<String>) -> Stack {
-        let autoscaling = self.max_replicas.map(|max| {
-            without_nulls(json!({
-                "enabled": true,
-                "minReplicas": self.min_replicas,
-                "maxReplicas": max,
-                "cpuTargetPercent": self.cpu_target,
-            }))
-        });
-        let spec = without_nulls(json!({
+        let mapping = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<Value>();
+        let mut spec = json!({
             "image": self.image,
             "port": self.port,
             "replicas": self.replicas,
-            "env": (!self.env.is_empty()).then_some(&self.env),
-            "autoscaling": autoscaling,
-        }));
-        let mut object = DynamicObject::new(&self.name, &ApiResource::erase::<AppStack>(&()));
+            "env": self.env.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
+            "envFrom": self.env_from,
+            "resources": {"requests": mapping(&self.requests), "limits": mapping(&self.limits)},
+            "readinessProbe": self.health_path.as_ref().map(|path| json!({"httpGet": {"path": path, "port": appstack::PORT_NAME}})),
+            "ingress": {"hosts": self.host},
+            "autoscaling": {
+                "enabled": self.max_replicas.map(|_| true),
+                "minReplicas": self.min_replicas,
+                "maxReplicas": self.max_replicas,
+                "cpuTargetPercent": self.cpu_target,
+            },
+        });
+        drop_unset(&mut spec);
+        let mut object = DynamicObject::new(&self.name, &Stack::resource());
         object.metadata.namespace = namespace;
         object.data(json!({ "spec": spec })).into()
     }
+}
 
-    fn print(&self, stack: &Stack) -> Result<()> {
-        let outcome = match self.dry_run {
-            None | Some(DryRun::None) => " created",
-            Some(DryRun::Client) => " created (dry run)",
-            Some(DryRun::Server) => " created (server dry run)",
-        };
-        terminal::print(match self.output {
-            None => document::name(stack).plain(outcome).into(),
-            Some(Output::Json) => document::json(&stack.object)?,
-            Some(Output::Yaml) => document::yaml(&stack.object)?,
-            Some(Output::Name) => document::name(stack).into(),
-        })
+fn drop_unset(section: &mut Value) {
+    if let Value::Object(fields) = section {
+        fields.values_mut().for_each(drop_unset);
+        fields.retain(|_, value| ![Value::Null, json!({}), json!([])].contains(value));
     }
 }
 
-/// Applies the webhook's rules, with its warnings and findings.
-fn check_offline(draft: &Stack) -> Result<()> {
-    let invalid = |findings: Vec<Finding>| Error::Invalid {
-        name: draft.name().into(),
-        findings: findings.iter().map(ToString::to_string).collect(),
-    };
-    let findings = appstack::validate(&appstack::decode(&json!(draft.object)).map_err(invalid)?);
-    for warning in &findings.warnings {
-        terminal::tell(view::notice::warning(&warning.to_string()));
-    }
-    if findings.errors.is_empty() { Ok(()) } else { Err(invalid(findings.errors)) }
+fn parse_pair(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected KEY=VALUE")?;
+    Ok((name.into(), value.into()))
 }
 
-fn parse_variable(text: &str) -> Result<Value, &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected KEY=VALUE, such as LOG_LEVEL=info")?;
-    Ok(json!({ "name": name, "value": value }))
-}
-
-fn without_nulls(mut object: Value) -> Value {
-    if let Some(fields) = object.as_object_mut() {
-        fields.retain(|_, value| !value.is_null());
+fn parse_source(text: &str) -> Result<Value, &'static str> {
+    match text.split_once('/').filter(|(_, name)| !name.is_empty()).map(|(kind, name)| (kind.to_lowercase(), name)) {
+        Some((kind, name)) if kind == "configmap" || kind == "cm" => Ok(json!({"configMapRef": {"name": name}})),
+        Some((kind, name)) if kind == "secret" => Ok(json!({"secretRef": {"name": name}})),
+        _ => Err("expected configmap/NAME or secret/NAME"),
     }
-    object
 }

@@ -1,26 +1,125 @@
 //! The verbs, one module each.
 
+mod change;
+mod complete;
 mod create;
+mod diff;
+mod doctor;
+mod events;
+mod flags;
+mod follow;
+mod history;
+mod logs;
+mod manual;
+mod render;
+mod restart;
+mod retry;
+mod set;
 mod status;
+mod suspend;
+mod undo;
+mod validate;
+mod version;
+mod wait;
 
 use crate::cluster::Flags;
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::rights::Right;
+
+/// What the help, the manual and `doctor` know of a verb beyond its flags.
+pub struct Verb {
+    pub name: &'static str,
+    pub examples: &'static str,
+    /// In the stack's namespace.
+    pub needs: &'static [Right],
+    /// Without these it does less, or one of its flags fails.
+    pub uses: &'static [Right],
+}
+
+pub const GROUPS: &[(&str, &[Verb])] = &[
+    ("See", &[status::VERB, events::VERB, logs::VERB, history::VERB, doctor::VERB, version::VERB]),
+    ("Change", &[create::VERB, set::VERB, restart::VERB, retry::VERB, undo::VERB, suspend::SUSPEND, suspend::RESUME]),
+    ("Gate CI", &[wait::VERB]),
+    ("Preview", &[validate::VERB, render::VERB, diff::VERB]),
+];
+
+pub fn verbs() -> impl Iterator<Item = &'static Verb> {
+    GROUPS.iter().flat_map(|(_, verbs)| *verbs)
+}
 
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// List stacks, or say how one is doing and why
-    #[command(after_help = status::EXAMPLES)]
     Status(status::Args),
+    /// Show one timeline of stacks, their children and their pods
+    Events(events::Args),
+    /// Print the logs of all of a stack's pods
+    Logs(logs::Args),
+    /// List a stack's revisions: who, when, what changed, and the outcome
+    History(history::Args),
+    /// Check the installation and your rights, and say how to fix them
+    Doctor(doctor::Args),
+    /// Print the versions of the plugin and of the servers
+    Version(version::Args),
+
     /// Create a stack from an image
-    #[command(after_help = create::EXAMPLES)]
     Create(create::Args),
+    /// Change a stack's image, environment, replicas or scaling profile
+    Set(set::Args),
+    /// Replace a stack's pods with new ones of the same revision
+    Restart(restart::Args),
+    /// Try a failed release again
+    Retry(retry::Args),
+    /// Put the spec back as an earlier revision had it
+    Undo(undo::Args),
+    /// Have the operator leave a stack's children as they are
+    Suspend(suspend::SuspendArgs),
+    /// End a suspension
+    Resume(suspend::ResumeArgs),
+
+    /// Wait until stacks are ready, and end as soon as a release fails
+    Wait(wait::Args),
+
+    /// Check manifests by the webhook's rules, without a cluster
+    Validate(validate::Args),
+    /// Print the objects that stacks become, without a cluster
+    Render(render::Args),
+    /// Show what applying manifests would change, and whether pods restart
+    Diff(diff::Args),
+
+    #[command(name = "__complete", hide = true)]
+    Complete(complete::Args),
+    /// Print docs/plugin.md
+    #[command(name = "__manual", hide = true)]
+    Manual,
 }
 
 impl Command {
     pub async fn run(self, connection: &Flags) -> Result<()> {
         match self {
             Self::Status(args) => status::run(args, connection).await,
+            Self::Events(args) => events::run(args, connection).await,
+            Self::Logs(args) => logs::run(args, connection).await,
+            Self::History(args) => history::run(args, connection).await,
+            Self::Doctor(args) => Box::pin(doctor::run(args, connection)).await,
+            Self::Version(args) => version::run(args, connection).await,
             Self::Create(args) => create::run(args, connection).await,
+            Self::Set(args) => set::run(args, connection).await,
+            Self::Restart(args) => restart::run(args, connection).await,
+            Self::Retry(args) => retry::run(args, connection).await,
+            Self::Undo(args) => undo::run(args, connection).await,
+            Self::Suspend(args) => suspend::suspend(args, connection).await,
+            Self::Resume(args) => suspend::resume(args, connection).await,
+            Self::Wait(args) => wait::run(args, connection).await,
+            Self::Validate(args) => validate::run(&args),
+            Self::Render(args) => render::run(&args, connection),
+            Self::Diff(args) => match diff::run(args, connection).await {
+                Ok(false) => Ok(()),
+                Ok(true) => Err(Error::Differs),
+                Err(error) => Err(Error::NoDiff(error.into())),
+            },
+            Self::Complete(args) => complete::run(args).await,
+            Self::Manual => manual::run(),
         }
     }
 }

@@ -1,20 +1,44 @@
 //! `status`: a table of stacks, or the report on one.
 
-use k8s_openapi::jiff::Timestamp;
+use std::time::Duration;
 
-use crate::cluster::{Cluster, Flags};
-use crate::error::Result;
-use crate::terminal;
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::jiff::Timestamp;
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use super::Verb;
+use crate::cluster::{Cluster, Filter, Flags, Mirror, Update};
+use crate::error::{Error, Result};
+use crate::rights::{CHILDREN, REVISIONS, STACKS, may};
+use crate::stack::Stack;
+use crate::terminal::{self, Channel, Live};
+use crate::view::layout::Text;
 use crate::view::list::Columns;
 use crate::view::{self, document};
 
-pub const EXAMPLES: &str = "\
-Examples:
-  # List the stacks of one team, in every namespace
-  kubectl appstack status -A -l team=shop
+pub const VERB: Verb = Verb {
+    name: "status",
+    examples: "\
+# List the stacks of one team, in every namespace
+kubectl appstack status -A -l team=shop
 
-  # See the verdict, conditions, children, pods and events of one stack
-  kubectl appstack status api -n shop";
+# Follow one stack through a release
+kubectl appstack status api -n shop --watch",
+    needs: &[may("get list watch", STACKS)],
+    uses: &[
+        may("list", CHILDREN),
+        may("list", REVISIONS),
+        may("list", "replicasets.apps jobs.batch events"),
+        may("list watch", "pods"),
+    ],
+};
+
+/// How often ages move on the screen.
+const TICK: Duration = Duration::from_secs(1);
+/// Changes come in bursts, and one look serves them all.
+const SETTLE: Duration = Duration::from_millis(250);
+/// For the kinds that are not watched.
+const REFRESH: Duration = Duration::from_secs(5);
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,6 +51,9 @@ pub struct Args {
     /// List only the stacks with these labels, such as team=shop,tier!=test
     #[arg(short = 'l', long)]
     selector: Option<String>,
+    /// Keep it up to date: in place on a terminal, and elsewhere once for each change
+    #[arg(short, long)]
+    watch: bool,
     /// Print in this format
     #[arg(short, long, value_name = "FORMAT")]
     output: Option<Output>,
@@ -41,38 +68,143 @@ enum Output {
 }
 
 pub async fn run(args: Args, connection: &Flags) -> Result<()> {
-    let cluster = Cluster::connect(connection)?;
+    let cluster = Cluster::connect(connection)?.everywhere_if(args.all_namespaces);
     match &args.name {
-        Some(name) => report(&cluster, name, args.output).await,
-        None => list(&cluster, &args).await,
+        Some(name) if args.output.is_none() => {
+            let stack = cluster.stack(name).await?;
+            if args.watch {
+                return Box::pin(watch_report(&cluster, stack)).await;
+            }
+            let related = cluster.related(&stack).await;
+            terminal::print(view::report::render(&stack, &related, cluster.now()))
+        }
+        _ if args.watch => watch_list(&cluster, &args).await,
+        Some(name) => terminal::print(args.render(&cluster, &[cluster.stack(name).await?], cluster.now())?),
+        None => {
+            let stacks = cluster.stacks(args.selector.as_deref()).await?;
+            let text = args.render(&cluster, &stacks, cluster.now())?;
+            if stacks.is_empty() && args.is_for_people() {
+                terminal::tell(text);
+                return Ok(());
+            }
+            terminal::print(text)
+        }
     }
 }
 
-async fn report(cluster: &Cluster, name: &str, output: Option<Output>) -> Result<()> {
-    let stack = cluster.stack(name).await?;
-    terminal::print(match output {
-        None => view::report::render(&stack, &cluster.related(&stack).await, Timestamp::now()),
-        Some(Output::Json) => document::json(&stack.object)?,
-        Some(Output::Yaml) => document::yaml(&stack.object)?,
-        Some(Output::Name) => document::name(&stack).into(),
-        Some(Output::Wide) => view::list::render(&[stack], Columns { namespace: false, wide: true }, Timestamp::now()),
-    })
+impl Args {
+    fn is_for_people(&self) -> bool {
+        matches!(self.output, None | Some(Output::Wide))
+    }
+
+    fn render(&self, cluster: &Cluster, stacks: &[Stack], now: Timestamp) -> Result<Text> {
+        let only = stacks.first().filter(|_| self.name.is_some());
+        let document = || {
+            only.map_or_else(
+                || document::list(stacks.iter().map(|stack| &stack.object)),
+                |stack| serde_json::json!(stack.object),
+            )
+        };
+        Ok(match self.output {
+            Some(Output::Json) => document::json(&document())?,
+            Some(Output::Yaml) if self.watch => Text::verbatim("---").then(document::yaml(&document())?),
+            Some(Output::Yaml) => document::yaml(&document())?,
+            Some(Output::Name) => stacks.iter().map(document::name).collect(),
+            None | Some(Output::Wide) if stacks.is_empty() => {
+                view::list::nothing_found(cluster.namespace(), self.selector.as_deref()).into()
+            }
+            None | Some(Output::Wide) => {
+                view::list::render(stacks, Columns { namespace: self.all_namespaces, wide: self.output.is_some() }, now)
+            }
+        })
+    }
 }
 
-async fn list(cluster: &Cluster, args: &Args) -> Result<()> {
-    let stacks = cluster.stacks(args.all_namespaces, args.selector.as_deref()).await?;
-    terminal::print(match args.output {
-        Some(Output::Json) => document::json(&document::list(&stacks))?,
-        Some(Output::Yaml) => document::yaml(&document::list(&stacks))?,
-        Some(Output::Name) => stacks.iter().map(document::name).collect(),
-        None | Some(Output::Wide) if stacks.is_empty() => {
-            let namespace = (!args.all_namespaces).then(|| cluster.namespace());
-            terminal::tell(view::list::nothing_found(namespace, args.selector.as_deref()));
-            return Ok(());
+async fn watch_report(cluster: &Cluster, mut stack: Stack) -> Result<()> {
+    let mut screen = Screen::new(Live::on(Channel::Output), cluster.now());
+    let mut stacks = cluster.mirror_stack(stack.name());
+    let mut pods = Some(cluster.mirror(cluster.typed::<Pod>(), Filter::labels(&stack.pod_selector())));
+    let (mut related, mut outage) = (cluster.related(&stack).await, None);
+    let mut due = Instant::now() + REFRESH;
+    loop {
+        screen.show(cluster.now(), outage.as_ref(), |now| Ok(view::report::render(&stack, &related, now)))?;
+        tokio::select! {
+            update = stacks.next() => match update? {
+                Update::Interrupted(error) => outage = Some(error),
+                Update::Changed => {
+                    if stacks.objects().next().is_none() {
+                        terminal::tell(view::notice::warning(&format!("stack {:?} was deleted", stack.name())));
+                        return Ok(());
+                    }
+                    (outage, due) = (None, due.min(Instant::now() + SETTLE));
+                }
+            },
+            () = Mirror::next_if_allowed(&mut pods) => due = due.min(Instant::now() + SETTLE),
+            () = sleep(TICK.min(due.saturating_duration_since(Instant::now()))) => {}
         }
-        None | Some(Output::Wide) => {
-            let columns = Columns { namespace: args.all_namespaces, wide: args.output == Some(Output::Wide) };
-            view::list::render(&stacks, columns, Timestamp::now())
+        if due <= Instant::now() {
+            // Only now, so that the verdict and the tree under it change together.
+            stack = stacks.objects().next().cloned().map_or(stack, Stack::from);
+            if outage.is_none()
+                && let Ok(fresh) = timeout(REFRESH, cluster.related(&stack)).await
+            {
+                related = fresh;
+            }
+            due = Instant::now() + REFRESH;
         }
-    })
+    }
+}
+
+async fn watch_list(cluster: &Cluster, args: &Args) -> Result<()> {
+    let mut screen = Screen::new(Live::on(Channel::Output).filter(|_| args.is_for_people()), cluster.now());
+    let mirror = match &args.name {
+        Some(name) => cluster.stack(name).await.map(|_| cluster.mirror_stack(name))?,
+        None => cluster
+            .mirror(cluster.untyped(&Stack::resource()), Filter { labels: args.selector.as_deref(), fields: None }),
+    };
+    let (mut mirror, mut outage) = (mirror.filled().await?, None);
+    loop {
+        let stacks: Vec<_> = mirror.objects().cloned().map(Stack::from).collect();
+        screen.show(cluster.now(), outage.as_ref(), |now| args.render(cluster, &stacks, now))?;
+        let mut due = Instant::now() + TICK;
+        while let Ok(update) = timeout_at(due, mirror.next()).await {
+            outage = if let Update::Interrupted(error) = update? { Some(error) } else { None };
+            due = due.min(Instant::now() + SETTLE);
+        }
+    }
+}
+
+/// Where a watched view goes.
+struct Screen {
+    live: Option<Live>,
+    /// Views are compared as of one fixed time, so that an age moving on is no change.
+    started: Timestamp,
+    printed: Option<Text>,
+    is_cut_off: bool,
+}
+
+impl Screen {
+    fn new(live: Option<Live>, started: Timestamp) -> Self {
+        Self { live, started, printed: None, is_cut_off: false }
+    }
+
+    fn show(
+        &mut self,
+        now: Timestamp,
+        outage: Option<&Error>,
+        render: impl Fn(Timestamp) -> Result<Text>,
+    ) -> Result<()> {
+        let warning = outage.map(|error| view::notice::warning(&format!("this may be out of date: {error}")));
+        if let Some(live) = &self.live {
+            return live.draw(&Text::paragraphs([warning.into_iter().collect(), render(now)?]));
+        }
+        let was_cut_off = std::mem::replace(&mut self.is_cut_off, outage.is_some());
+        warning.filter(|_| !was_cut_off).into_iter().for_each(terminal::tell);
+        let state = render(self.started)?;
+        match self.printed.replace(state.clone()) {
+            Some(earlier) if earlier == state => Ok(()),
+            Some(_) => terminal::stream(Text::verbatim("\n").then(render(now)?)),
+            None => terminal::stream(render(now)?),
+        }
+    }
 }

@@ -4,32 +4,81 @@ use std::io;
 
 use appstack::AppStack;
 use kube::Resource;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use super::text::{Line, Text};
+use super::layout::Text;
+use super::text::Line;
 use crate::error::{Error, Result};
 use crate::stack::Stack;
+
+/// The fields that say what an object or a list's item is. The others follow in alphabetical order.
+const LEADING: [&str; 12] = [
+    "apiVersion",
+    "kind",
+    "metadata",
+    "name",
+    "namespace",
+    "enabled",
+    "image",
+    "containerName",
+    "command",
+    "args",
+    "port",
+    "ports",
+];
 
 pub fn name(stack: &Stack) -> Line {
     format!("{}.{}/{}", AppStack::kind(&()).to_lowercase(), AppStack::group(&()), stack.name()).into()
 }
 
 /// The `List` that `kubectl get` prints and `kubectl apply` takes.
-pub fn list(stacks: &[Stack]) -> Value {
-    json!({ "apiVersion": "v1", "kind": "List", "items": stacks.iter().map(|stack| &stack.object).collect::<Vec<_>>() })
+pub fn list(items: impl IntoIterator<Item = impl Serialize>) -> Value {
+    json!({ "apiVersion": "v1", "kind": "List", "items": Vec::from_iter(items) })
 }
 
 pub fn json(object: &impl Serialize) -> Result<Text> {
-    verbatim(serde_json::to_string_pretty(object))
+    serde_json::to_string_pretty(object).map(|document| Text::verbatim(&document)).map_err(unwritable)
+}
+
+pub fn yaml(object: &impl Serialize) -> Result<Text> {
+    to_yaml(object).map(|document| Text::verbatim(&document))
+}
+
+/// A stream of YAML documents, for people to read as well.
+pub fn manifests<'a>(objects: impl IntoIterator<Item = &'a Value>) -> Result<Text> {
+    objects.into_iter().map(|object| Ok(Text::verbatim(&format!("---\n{}", manifest(object)?)))).collect()
+}
+
+pub fn manifest(object: &Value) -> Result<String> {
+    to_yaml(&InReadingOrder(object))
 }
 
 /// Quotes every string that kubectl's YAML 1.1 reader would take for something else.
-pub fn yaml(object: &impl Serialize) -> Result<Text> {
+fn to_yaml(object: &impl Serialize) -> Result<String> {
     // A block scalar cannot hold an escape.
-    verbatim(serde_saphyr::to_string_with_options(object, serde_saphyr::ser_options! { prefer_block_scalars: false }))
+    serde_saphyr::to_string_with_options(object, serde_saphyr::ser_options! { prefer_block_scalars: false })
+        .map_err(unwritable)
 }
 
-fn verbatim(document: Result<String, impl std::error::Error + Send + Sync + 'static>) -> Result<Text> {
-    document.map(|document| Text::verbatim(&document)).map_err(|cause| Error::Output(io::Error::other(cause)))
+fn unwritable(cause: impl std::error::Error + Send + Sync + 'static) -> Error {
+    Error::Output(io::Error::other(cause))
+}
+
+struct InReadingOrder<'a>(&'a Value);
+
+impl Serialize for InReadingOrder<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Object(fields) => {
+                let mut fields = Vec::from_iter(fields);
+                fields.sort_by_key(|(name, _)| {
+                    LEADING.iter().position(|leading| leading == name).unwrap_or(LEADING.len())
+                });
+                serializer.collect_map(fields.into_iter().map(|(name, value)| (name, Self(value))))
+            }
+            Value::Array(items) => serializer.collect_seq(items.iter().map(Self)),
+            scalar => scalar.serialize(serializer),
+        }
+    }
 }

@@ -1,42 +1,74 @@
-//! The latest events, oldest first.
+//! Events, oldest first.
+
+use std::collections::HashSet;
 
 use k8s_openapi::api::core::v1::Event;
 use k8s_openapi::jiff::Timestamp;
 
 use super::age;
-use super::table::{self, Row};
-use super::text::{FAINT, Line, PLAIN, Text, WARN};
+use super::layout::Text;
+use super::table::{Row, Table};
+use super::text::{FAINT, Line, PLAIN, WARN};
 
-const MAX_EVENTS: usize = 10;
+/// In the report on a stack.
+const MAX_LATEST: usize = 6;
 
-pub fn render(events: &[Event], now: Timestamp) -> Text {
-    // Every healthy pod reports four steps, which would crowd out the rest.
-    let routine = |event: &Event| event.involved_object.kind.as_deref() == Some("Pod") && !is_warning(event);
-    let mut events: Vec<&Event> = events.iter().filter(|event| !routine(event)).collect();
-    if events.is_empty() {
-        return Text::default();
-    }
+pub fn in_order<'a>(events: impl IntoIterator<Item = &'a Event>) -> Vec<&'a Event> {
+    let mut events = Vec::from_iter(events);
     // Most events are stamped in whole seconds. Within one, the order of storage is the best guide.
     events.sort_by_key(|event| {
         let stored = event.metadata.resource_version.as_ref().and_then(|version| version.parse::<u64>().ok());
         (last_seen(event).map(Timestamp::as_second), stored)
     });
-    let latest = &events[events.len().saturating_sub(MAX_EVENTS)..];
-    let header = table::header(["AGE", "TYPE", "OBJECT", "REASON", "MESSAGE"]);
-    table::render(std::iter::once(header).chain(latest.iter().map(|event| row(event, now))))
+    events
 }
 
-fn row(event: &Event, now: Timestamp) -> Row {
+/// Without the routine of pods and ReplicaSets, which would crowd out the rest.
+pub fn latest(events: &[Event], now: Timestamp) -> Text {
+    let is_news = |event: &&Event| {
+        is_warning(event)
+            || event.involved_object.kind.as_deref() == Some("AppStack")
+            || event.reason.as_deref() == Some("SuccessfulRescale")
+    };
+    let mut events = in_order(events.iter().filter(is_news));
+    // Every pod says the same, and the last to say it will do.
+    let mut said = HashSet::new();
+    events.reverse();
+    events.retain(|event| event.involved_object.kind.as_deref() != Some("Pod") || said.insert(&event.reason));
+    events.reverse();
+    if events.is_empty() {
+        Text::default()
+    } else {
+        table(&events[events.len().saturating_sub(MAX_LATEST)..], false, now)
+    }
+}
+
+pub fn table(events: &[&Event], with_namespace: bool, now: Timestamp) -> Text {
+    let rows = events.iter().map(|event| row(event, age::since(last_seen(event), now), with_namespace));
+    Table::titled(["AGE", "TYPE", "OBJECT", "REASON", "MESSAGE"], rows).shortening(2).into()
+}
+
+/// One event of a stream, where an age would not stay true.
+pub fn entry(event: &Event, with_namespace: bool) -> Text {
+    let time = last_seen(event).map(|time| time.strftime("%H:%M:%SZ").to_string()).unwrap_or_default();
+    let mut row = row(event, time, with_namespace);
+    row[1] = row[1].clone().plain(if is_warning(event) { "" } else { " " });
+    Table::new([row]).shortening(2).into()
+}
+
+fn row(event: &Event, time: String, with_namespace: bool) -> Row {
     let text = |field: &Option<String>| field.clone().unwrap_or_default();
-    let kind = match text(&event.involved_object.kind) {
+    let object = &event.involved_object;
+    let kind = match text(&object.kind) {
         kind if kind == "HorizontalPodAutoscaler" => "HPA".into(),
         kind => kind,
     };
+    let place = if with_namespace { text(&object.namespace) + "/" } else { String::new() };
     let count = event.series.as_ref().and_then(|series| series.count).or(event.count).filter(|count| *count > 1);
     vec![
-        age::since(last_seen(event), now).into(),
+        time.into(),
         Line::new(if is_warning(event) { WARN } else { PLAIN }, text(&event.type_)),
-        format!("{kind}/{}", text(&event.involved_object.name)).into(),
+        format!("{place}{kind}/{}", text(&object.name)).into(),
         text(&event.reason).into(),
         Line::from(text(&event.message).trim())
             .styled(FAINT, count.map(|count| format!(" (x{count})")).unwrap_or_default()),

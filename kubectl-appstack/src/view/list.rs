@@ -2,8 +2,9 @@
 
 use k8s_openapi::jiff::Timestamp;
 
-use super::table::{self, Row};
-use super::text::{Line, Text};
+use super::layout::Text;
+use super::table::{Row, Table};
+use super::text::Line;
 use super::{age, verdict};
 use crate::stack::Stack;
 
@@ -19,7 +20,9 @@ pub fn render(stacks: &[Stack], columns: Columns, now: Timestamp) -> Text {
         ["NAME", "READY", "STATUS", "IMAGE", "AGE"],
         ["AUTOSCALING", "ENDPOINT", "URLS", "MESSAGE"],
     );
-    table::render(std::iter::once(table::header(titles)).chain(stacks.iter().map(|stack| row(stack, columns, now))))
+    let image_column = titles.iter().position(|title| *title == "IMAGE").filter(|_| !columns.wide);
+    let table = Table::titled(titles, stacks.iter().map(|stack| row(stack, columns, now))).unwrapped();
+    image_column.into_iter().fold(table, Table::shortening).into()
 }
 
 pub fn nothing_found(namespace: Option<&str>, selector: Option<&str>) -> Line {

@@ -1,16 +1,25 @@
 //! Makes the text that the plugin prints. Nothing here does I/O or reads the clock.
 
-mod age;
+mod advice;
+pub mod age;
+pub mod changes;
+pub mod checkup;
 mod child;
+pub mod diff;
 pub mod document;
-mod events;
+pub mod events;
+pub mod history;
+pub mod layout;
 pub mod list;
+pub mod log;
 pub mod notice;
 mod pod;
+pub mod progress;
 pub mod report;
-mod table;
+pub mod table;
 #[cfg(test)]
 mod tests;
 pub mod text;
 mod tree;
+pub mod validation;
 pub mod verdict;

@@ -1,18 +1,42 @@
 //! Errors and warnings.
 
-use super::text::{BAD, Line, Text, WARN};
+use super::layout::Text;
+use super::text::{BAD, Line, WARN};
+use crate::cluster::related::Unread;
 use crate::error::Error;
 
 pub fn error(error: &Error) -> Text {
+    let message = || Text::from(Line::new(BAD.bold(), "error: ").plain(error.to_string()));
     match error {
-        Error::Invalid { findings, .. } => {
-            let findings = findings.iter().map(|finding| format!("* {finding}").into());
-            std::iter::once(Line::new(BAD, error.to_string())).chain(findings).collect()
+        Error::Differs | Error::Reported | Error::ReaderLeft => Text::default(),
+        Error::NoDiff(cause) => self::error(cause),
+        Error::Invalid { findings, .. } => Text::from(Line::new(BAD, error.to_string())).then(bullets(findings)),
+        Error::Stalled { log: Some(log), .. } => super::progress::last_words(log).then(message()),
+        Error::ConfigDiffers { namespace, differing, .. } => {
+            let ways = differing.iter().map(|(name, snapshot)| {
+                format!("{name}, whose snapshot is: kubectl get configmap {snapshot} -n {namespace} -o yaml")
+            });
+            message().then(bullets(&ways.collect::<Vec<_>>()))
         }
-        _ => Line::new(BAD.bold(), "error: ").plain(error.to_string()).into(),
+        _ => message(),
     }
+}
+
+pub fn bullets(items: &[String]) -> Text {
+    items.iter().map(|item| Text::hanging(format!("* {item}").into(), 2)).collect()
 }
 
 pub fn warning(message: &str) -> Line {
     Line::new(WARN.bold(), "Warning: ").plain(message)
+}
+
+/// Names what could not be read, so that its absence does not pass for "there are none".
+pub fn gaps(Unread(unread): &Unread) -> Text {
+    let (forbidden, failed): (Vec<_>, Vec<_>) =
+        unread.iter().partition(|(_, error)| matches!(error, Error::Forbidden(_)));
+    let forbidden: Vec<&str> = forbidden.iter().map(|(resource, _)| resource.as_str()).collect();
+    let forbidden =
+        (!forbidden.is_empty()).then(|| format!("you may not list {} in this namespace", forbidden.join(", ")));
+    let failed = failed.iter().map(|(resource, error)| format!("{resource}: {error}"));
+    forbidden.into_iter().chain(failed).map(|gap| Line::new(WARN, "Not shown: ").plain(gap)).collect()
 }

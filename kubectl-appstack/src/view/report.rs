@@ -1,34 +1,31 @@
 //! The report on one stack: the answer first, then the evidence.
 
 use appstack::diagnosis::{PodHealth, diagnose};
-use appstack::keys;
-use appstack::status::{ConditionType, Reason};
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
-use k8s_openapi::jiff::Timestamp;
-use kube::ResourceExt;
+use appstack::status::ConditionType;
 
-use super::text::{BAD, FAINT, Line, PLAIN, STRONG, Text, WARN};
-use super::{age, events, pod, table, tree, verdict};
-use crate::cluster::related::{Related, Unread};
-use crate::error::Error;
+use k8s_openapi::jiff::Timestamp;
+
+use super::layout::Text;
+use super::table::Table;
+use super::text::{BAD, FAINT, Line, PLAIN, STRONG, WARN};
+use super::{advice, age, events, notice, tree, verdict};
+use crate::cluster::related::Related;
 use crate::stack::{Health, Stack, Verdict};
 
 pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
     let verdict = stack.verdict();
+    let absence = advice::operator_absence(stack, related, now);
+    let next_step = advice::next_step(stack, &verdict, related, absence.is_some());
+    let cause = (verdict.health != Health::Ready).then(|| Line::from(&verdict.message));
+    let explanation = [absence, cause, trouble(stack, related, now), last_failure(stack, &verdict, now)];
     Text::paragraphs([
-        verdict::headline(stack, &verdict).plain(serving(stack)).into(),
-        cause(&verdict)
-            .into_iter()
-            .chain(trouble(stack, related, now))
-            .chain(last_failure(stack, &verdict, now))
-            .chain(next_step(stack, &verdict, related))
-            .collect(),
-        addresses(stack),
-        profile(stack).into_iter().collect(),
-        conditions(stack, now),
+        Text::hanging(verdict::headline(stack, &verdict).plain(serving(stack)), 2),
+        explanation.into_iter().flatten().collect::<Text>().then(next_step),
+        conditions(stack, &verdict, now),
         tree::render(related, now),
-        events::render(&related.events, now),
-        gaps(&related.unread),
+        facts(stack),
+        events::latest(&related.events, now),
+        notice::gaps(&related.unread),
     ])
 }
 
@@ -37,10 +34,6 @@ fn serving(stack: &Stack) -> String {
         Some(revision) => format!(", serving revision {} ({})", revision.number, revision.image),
         None => format!(", {}", stack.image()),
     }
-}
-
-fn cause(verdict: &Verdict) -> Option<Line> {
-    (verdict.health != Health::Ready).then(|| Line::from(&verdict.message))
 }
 
 /// What is wrong that the verdict does not say. If the operator has not spoken, the pods themselves are asked.
@@ -61,85 +54,45 @@ fn last_failure(stack: &Stack, verdict: &Verdict, now: Timestamp) -> Option<Line
     Some(if verdict.message.contains(&failure.message) { line } else { line.plain(": ").plain(&failure.message) })
 }
 
-fn next_step(stack: &Stack, verdict: &Verdict, related: &Related) -> Option<Line> {
-    let (name, namespace) = (stack.name(), stack.namespace());
-    let troubled = related.pods.iter().map(|pod| (pod.name_any(), pod::state(pod))).find(|(_, state)| state.failing);
-    let step = match (verdict.health, troubled) {
-        (Health::Ready | Health::Deleting, _) => return None,
-        (Health::Unseen, _) => "if this lasts, check that the operator is running and watches this namespace".into(),
-        _ if verdict.reason == Reason::Suspended.as_str() => {
-            format!(r#"kubectl patch appstack {name} -n {namespace} --type merge -p '{{"spec":{{"suspend":false}}}}'"#)
-        }
-        _ if verdict.reason == Reason::NameConflict.as_str() => {
-            "delete the object that is in the way, or give the stack or its child another name".into()
-        }
-        _ if verdict.reason == Reason::GatewayAPIMissing.as_str() => {
-            "install the Gateway API, or remove spec.httpRoute".into()
-        }
-        _ if verdict.reason == Reason::InvalidSpec.as_str() => {
-            format!("fix the spec and apply it, or run: kubectl edit appstack {name} -n {namespace}")
-        }
-        _ if verdict.reason == Reason::PreDeployFailed.as_str()
-            || verdict.reason == Reason::PreDeployRunning.as_str() =>
-        {
-            let job = related.jobs.iter().map(ResourceExt::name_any).find(|job| verdict.message.contains(job))?;
-            format!("kubectl logs job/{job} -n {namespace}")
-        }
-        _ if verdict.reason == Reason::RolledBack.as_str() => {
-            format!(
-                "fix the spec and apply it, or run: kubectl annotate appstack {name} -n {namespace} --overwrite {}=$(date +%s)",
-                keys::RETRY
-            )
-        }
-        (_, Some((pod, state))) if state.restarts > 0 => format!("kubectl logs {pod} -n {namespace} --previous"),
-        (_, Some((pod, _))) => format!("kubectl describe pod {pod} -n {namespace}"),
-        (Health::Stalled, None) => "fix the spec and apply it".into(),
-        (Health::Progressing | Health::Degraded, None) => return None,
-    };
-    Some(Line::new(STRONG, "Next: ").plain(step))
+fn facts(stack: &Stack) -> Text {
+    let profile = stack.status.scaling_profile.iter().map(|profile| {
+        let until = profile.until.as_ref().map(|until| format!(", until {}", until.0)).unwrap_or_default();
+        ("Scaling profile:", format!("{}{until}", profile.name))
+    });
+    let endpoint = stack.status.endpoint.iter().map(|endpoint| ("Endpoint:", endpoint.clone()));
+    let urls = stack.status.urls.iter().map(|url| ("URL:", url.clone()));
+    let manager = stack.manager.iter().map(|manager| ("Managed by:", manager.to_string()));
+    Table::new(
+        profile
+            .chain(endpoint)
+            .chain(urls)
+            .chain(manager)
+            .map(|(title, fact)| vec![Line::new(STRONG, title), fact.into()]),
+    )
+    .into()
 }
 
-fn profile(stack: &Stack) -> Option<Line> {
-    let profile = stack.status.scaling_profile.as_ref()?;
-    let until = profile.until.as_ref().map(|until| format!(", until {}", until.0)).unwrap_or_default();
-    Some(Line::new(STRONG, "Scaling profile: ").plain(format!("{}{until}", profile.name)))
-}
-
-fn addresses(stack: &Stack) -> Text {
-    let endpoint = stack.status.endpoint.iter().map(|endpoint| ("Endpoint:", endpoint));
-    let urls = stack.status.urls.iter().map(|url| ("URL:", url));
-    table::render(endpoint.chain(urls).map(|(title, address)| vec![Line::new(STRONG, title), address.into()]))
-}
-
-fn conditions(stack: &Stack, now: Timestamp) -> Text {
+/// Several conditions share the verdict's message, which has been said already.
+fn conditions(stack: &Stack, verdict: &Verdict, now: Timestamp) -> Text {
     if stack.status.conditions.is_empty() {
         return Text::default();
     }
-    let row = |condition: &Condition| {
+    let mut said = Vec::from_iter((verdict.health != Health::Ready).then_some(&verdict.message));
+    let rows = stack.status.conditions.iter().map(|condition| {
         let alarms = [ConditionType::Degraded, ConditionType::Stalled].map(ConditionType::as_str);
         let alarming = condition.status == "True" && alarms.contains(&condition.type_.as_str());
-        let outdated = match condition.observed_generation {
-            Some(seen) if Some(seen) != stack.object.metadata.generation => format!("(generation {seen}) "),
-            _ => String::new(),
-        };
+        let is_said = verdict.health != Health::Ready && said.contains(&&condition.message);
+        said.push(&condition.message);
+        let message = if is_said { Line::new(FAINT, "see above") } else { Line::from(&condition.message) };
         vec![
             Line::from(&condition.type_),
             Line::new(if alarming { BAD } else { PLAIN }, &condition.status),
             Line::from(&condition.reason),
             age::since(Some(condition.last_transition_time.0), now).into(),
-            Line::new(FAINT, outdated).plain(&condition.message),
+            message,
         ]
-    };
-    let header = table::header(["CONDITION", "STATUS", "REASON", "AGE", "MESSAGE"]);
-    table::render(std::iter::once(header).chain(stack.status.conditions.iter().map(row)))
-}
-
-/// Names what could not be read, so that its absence does not pass for "there are none".
-fn gaps(unread: &[Unread]) -> Text {
-    let (forbidden, failed): (Vec<_>, Vec<_>) = unread.iter().partition(|gap| matches!(gap.error, Error::Forbidden(_)));
-    let forbidden: Vec<&str> = forbidden.iter().map(|gap| gap.resource.as_str()).collect();
-    let forbidden =
-        (!forbidden.is_empty()).then(|| format!("you may not list {} in this namespace", forbidden.join(", ")));
-    let failed = failed.iter().map(|gap| format!("{}: {}", gap.resource, gap.error));
-    forbidden.into_iter().chain(failed).map(|gap| Line::new(WARN, "Not shown: ").plain(gap)).collect()
+    });
+    let outdated = stack.status.observed_generation.filter(|seen| Some(*seen) != stack.object.metadata.generation);
+    let caveat = outdated.map(|seen| Line::new(FAINT, format!("The conditions below are those of generation {seen}.")));
+    Text::from_iter(caveat).then(Table::titled(["CONDITION", "STATUS", "REASON", "AGE", "MESSAGE"], rows))
 }

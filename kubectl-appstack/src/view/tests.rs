@@ -3,53 +3,31 @@
 use appstack::render::ChildKind;
 use insta::assert_snapshot;
 use k8s_openapi::api::core::v1::{Event, Pod};
-use k8s_openapi::jiff::Timestamp;
+
 use kube::api::DynamicObject;
-use serde::de::DeserializeOwned;
+
 use serde_json::{Value, json};
 
+use super::layout::{Page, Text};
 use super::list::{self, Columns};
-use super::text::Text;
-use super::{document, notice, report};
+use super::progress::{self, LastWords, Step};
+use super::{diff, document, events, history, log, notice, report};
 use crate::cluster::related::{Child, Related, Unread};
 use crate::error::Error;
+use crate::fixtures::{DAYS_AGO, MINUTES_AGO, now, object, ready, revisions, rolled_back, stack};
+use crate::preview::{Consequence, Pair, Preview};
+use crate::progress::Standing;
 use crate::stack::Stack;
 
-const DAYS_AGO: &str = "2026-03-01T12:00:00Z";
-const MINUTES_AGO: &str = "2026-03-03T11:56:00Z";
-
-fn now() -> Timestamp {
-    "2026-03-03T12:00:00Z".parse().unwrap()
+fn uncoloured(text: &Text, page: Page) -> String {
+    anstream::adapter::strip_str(&text.on(page)).to_string()
 }
 
-fn object<K: DeserializeOwned>(value: Value) -> K {
-    serde_json::from_value(value).unwrap()
-}
-
+/// As an 80-column terminal shows it, which it must fit.
 fn plain(text: &Text) -> String {
-    anstream::adapter::strip_str(text.as_ansi()).to_string()
-}
-
-/// A stack at generation 2. Each condition is its type, status, reason and message.
-fn stack(name: &str, conditions: &[[&str; 4]]) -> Stack {
-    let conditions = conditions.iter().map(|[type_, status, reason, message]| {
-        json!({
-            "type": type_, "status": status, "reason": reason, "message": message,
-            "observedGeneration": 2, "lastTransitionTime": MINUTES_AGO,
-        })
-    });
-    Stack::from(object::<DynamicObject>(json!({
-        "metadata": { "name": name, "namespace": "shop", "generation": 2, "creationTimestamp": DAYS_AGO },
-        "spec": { "image": format!("{name}:1.4.2"), "replicas": 2 },
-        "status": {
-            "observedGeneration": 2, "replicas": 2, "readyReplicas": 2, "endpoint": format!("{name}.shop.svc:8080"),
-            "conditions": conditions.collect::<Vec<_>>(),
-        },
-    })))
-}
-
-fn ready() -> Stack {
-    stack("api", &[["Ready", "True", "RolloutComplete", "All pods are up to date."]])
+    let shown = uncoloured(text, Page { width: 80, may_shorten: true });
+    assert!(shown.lines().all(|line| line.chars().count() <= 80), "{shown}");
+    shown
 }
 
 fn stalled() -> Stack {
@@ -130,7 +108,7 @@ fn an_exposed_stack_shows_its_addresses_and_what_leads_to_it() {
     ];
     let report = report::render(&stack, &Related { children, ..Related::default() }, now());
     let table = list::render(&[stack], Columns { namespace: false, wide: true }, now());
-    assert_snapshot!(plain(&Text::paragraphs([report, table])));
+    assert_snapshot!(plain(&report) + &uncoloured(&table, Page::PIPE));
 }
 
 #[test]
@@ -169,16 +147,101 @@ fn failing_pods_come_first_and_give_the_next_command() {
 
 #[test]
 fn a_rolled_back_stack_says_what_serves_what_failed_and_who_changed_it() {
-    let cause = r#"container "api" exited with code 1 (2 restarts)"#;
-    let message = format!("rolled back to revision 6 (api:1.4.2), because revision 7 (api:1.5.0) failed: {cause}");
-    let mut stack =
-        stack("api", &[["Ready", "False", "RolledBack", &message], ["Stalled", "True", "RolledBack", &message]]);
-    stack.status.revision = Some(object(json!({"number": 6, "image": "api:1.4.2"})));
-    let time = now() - k8s_openapi::jiff::SignedDuration::from_mins(4);
-    stack.status.last_failure = Some(object(
-        json!({"revision": 7, "image": "api:1.5.0", "changedBy": "ci", "reason": "ContainerCrashed", "message": cause, "time": time}),
-    ));
-    assert_snapshot!(plain(&report::render(&stack, &Related::default(), now())));
+    let mut related =
+        Related { revisions: revisions(), ..children(vec![running("api-6d5f8c7b9-2xk4p"), running("api-stray")]) };
+    let serving = related.revisions.history.serving().unwrap().id.to_string();
+    related.pods[0].metadata.labels = Some([(appstack::keys::REVISION.into(), serving)].into());
+
+    assert_snapshot!(plain(&report::render(&rolled_back(), &related, now())));
+}
+
+#[test]
+fn an_absent_operator_is_named_by_its_lease_or_by_its_silence() {
+    let lease = object(json!({"spec": {"holderIdentity": "a", "leaseDurationSeconds": 15, "renewTime": MINUTES_AGO}}));
+    let mut unanswered = edited();
+    unanswered.written_at = MINUTES_AGO.parse().ok();
+
+    assert_snapshot!(plain(&Text::paragraphs([
+        report::render(&ready(), &Related { lease: Some(lease), ..Related::default() }, now()),
+        report::render(&unanswered, &Related::default(), now()),
+    ])));
+}
+
+#[test]
+fn the_history_reads_as_text_and_keeps_its_json() {
+    let entries = history::entries(&revisions());
+
+    assert_snapshot!(plain(&Text::paragraphs([
+        history::render(&entries, now()),
+        document::json(&entries[0]).unwrap()
+    ])));
+}
+
+#[test]
+fn a_wait_shows_each_stack_and_a_failure_its_last_lines() {
+    let steps = [
+        Step::of(&ready(), &Standing::Done),
+        Step::of(&rolled_back(), &Standing::Failed(None)),
+        Step::note("web", "waiting for the stack to be created"),
+    ];
+    let words = LastWords::Read {
+        pod: "api-2xk4p".into(),
+        container: "api".into(),
+        lines: vec!["\u{1b}[31mpanic\u{1b}[0m: no\u{7}\r DB".into()],
+    };
+    let error = Error::Stalled {
+        namespace: "shop".into(),
+        name: "api".into(),
+        reason: "RolledBack".into(),
+        log: Some(words.into()),
+    };
+
+    assert_snapshot!(plain(&progress::board(&steps, std::time::Duration::from_secs(75)).then(notice::error(&error))));
+}
+
+#[test]
+fn no_control_character_in_a_log_reaches_the_terminal() {
+    let line = log::line("pod", &('\0'..='\u{a0}').flat_map(|char| [char, 'a']).collect::<String>()).on(Page::PIPE);
+
+    assert!(!line.split_once("\u{1b}[0m").unwrap().1.trim_end().contains(char::is_control), "{line:?}");
+}
+
+#[test]
+fn long_names_and_messages_fit_a_terminal_and_reach_a_pipe_whole() {
+    let image = format!("registry.example:5000/{}api:1.4.2", "team/".repeat(12));
+    let mut stack = ready();
+    stack.object.data["spec"]["image"] = json!(image);
+    let table = list::render(&[stack], Columns { namespace: true, wide: false }, now());
+    let mut long = event("Pod", "Warning", "FailedCreatePodSandBox", &"日本語 word ".repeat(12), 2, MINUTES_AGO);
+    long.involved_object.name = Some("a-rather-long-name-".repeat(3) + "2xk4p");
+
+    assert!(uncoloured(&table, Page::PIPE).contains(&image));
+    assert_snapshot!(plain(&Text::paragraphs([
+        table,
+        events::table(&[&long], false, now()),
+        events::entry(&long, false)
+    ])));
+}
+
+#[test]
+fn a_diff_ends_in_its_consequence() {
+    let deployment = |image: &str| json!({"kind": "Deployment", "spec": {"template": {"spec": {"containers": [{"name": "api", "image": image}]}}}});
+    let pairs = vec![Pair {
+        kind: Some(ChildKind::Deployment),
+        name: "api".into(),
+        live: deployment("api:1"),
+        next: deployment("api:2"),
+    }];
+    let consequence = Consequence::of(&pairs, false, false);
+    let preview = Preview {
+        stack: "shop/api".into(),
+        pairs,
+        consequence,
+        steps: vec!["migrate".into()],
+        missing_config: vec!["settings".into()],
+    };
+
+    assert_snapshot!(plain(&diff::render(&[preview]).unwrap()));
 }
 
 #[test]
@@ -188,11 +251,11 @@ fn a_stalled_stack_says_what_to_do() {
 
 #[test]
 fn an_outdated_status_and_unread_kinds_are_named() {
-    let unread = vec![
-        Unread { resource: "services".into(), error: Error::Refused("etcd is busy".into()) },
-        Unread { resource: "pods".into(), error: Error::Forbidden(String::new()) },
-        Unread { resource: "events".into(), error: Error::Forbidden(String::new()) },
-    ];
+    let unread = Unread(vec![
+        ("services".into(), Error::Refused("etcd is busy".into())),
+        ("pods".into(), Error::Forbidden(String::new())),
+        ("events".into(), Error::Forbidden(String::new())),
+    ]);
     assert_snapshot!(plain(&report::render(&edited(), &Related { unread, ..Related::default() }, now())));
 }
 
@@ -202,7 +265,7 @@ fn the_table_grows_with_its_flags() {
     autoscaled.object.data["spec"]["autoscaling"] = json!({ "enabled": true, "maxReplicas": 10 });
     let stacks = [autoscaled, stalled(), edited()];
     let tables = [false, true].map(|all| list::render(&stacks, Columns { namespace: all, wide: all }, now()));
-    assert_snapshot!(plain(&Text::paragraphs(tables)));
+    assert_snapshot!(uncoloured(&Text::paragraphs(tables), Page::PIPE));
 }
 
 #[test]
@@ -217,17 +280,21 @@ fn an_autoscaled_stack_wants_what_runs_and_at_least_its_minimum() {
 #[test]
 fn findings_get_a_line_each() {
     let findings = vec!["spec.image: Required value".into(), "spec.port: Invalid value: 0".into()];
-    assert_snapshot!(plain(&notice::error(&Error::Invalid { name: "api".into(), findings })));
+    assert_snapshot!(plain(&notice::error(&Error::Invalid {
+        place: "api.yaml:1: ".into(),
+        name: "api".into(),
+        findings
+    })));
 }
 
 #[test]
 fn documents_escape_controls_and_read_back_the_same() {
     let hostile = ('\0'..='\u{a0}').chain('\u{2026}'..='\u{206a}');
     let value = json!(hostile.flat_map(|char| [format!("a{char}b"), format!("'{char}: ")]).collect::<Vec<_>>());
-    let (json, yaml) = (document::json(&value).unwrap(), document::yaml(&value).unwrap());
+    let [json, yaml] = [document::json(&value), document::yaml(&value)].map(|text| text.unwrap().on(Page::PIPE));
     for text in [&json, &yaml] {
-        assert!(!text.as_ansi().replace('\n', "").contains(char::is_control));
+        assert!(!text.replace('\n', "").contains(char::is_control));
     }
-    assert_eq!(serde_json::from_str::<Value>(json.as_ansi()).unwrap(), value);
-    assert_eq!(serde_saphyr::from_str::<Value>(yaml.as_ansi()).unwrap(), value);
+    assert_eq!(serde_json::from_str::<Value>(&json).unwrap(), value);
+    assert_eq!(serde_saphyr::from_str::<Value>(&yaml).unwrap(), value);
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use anstyle::{AnsiColor, Style};
+use textwrap::core::display_width;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -33,7 +34,7 @@ impl Line {
         if text.is_empty() {
             return self;
         }
-        self.then(&Self { width: text.chars().count(), ansi: format!("{style}{text}{style:#}") })
+        self.then(&Self { width: display_width(&text), ansi: format!("{style}{text}{style:#}") })
     }
 
     pub fn then(mut self, next: &Self) -> Self {
@@ -45,6 +46,31 @@ impl Line {
     pub fn width(&self) -> usize {
         self.width
     }
+
+    pub fn longest_word(&self) -> usize {
+        self.ansi.split(' ').map(display_width).max().unwrap_or(0)
+    }
+
+    /// Cuts out the middle. Names and images mostly differ at their ends.
+    pub fn shortened(self, width: usize) -> Self {
+        if self.width <= width {
+            return self;
+        }
+        let text = anstream::adapter::strip_str(&self.ansi).to_string();
+        let fitting = |room: usize| {
+            move |used: &mut usize, char: char| {
+                *used += display_width(char.encode_utf8(&mut [0; 4]));
+                (*used <= room).then_some(char)
+            }
+        };
+        let start: String = text.chars().scan(0, fitting(width / 3)).collect();
+        let end: Vec<_> = text.chars().rev().scan(0, fitting(width - width / 3 - 1)).collect();
+        format!("{start}…{}", end.iter().rev().collect::<String>()).into()
+    }
+
+    pub(super) fn as_ansi(&self) -> &str {
+        &self.ansi
+    }
 }
 
 impl<T: AsRef<str>> From<T> for Line {
@@ -53,41 +79,8 @@ impl<T: AsRef<str>> From<T> for Line {
     }
 }
 
-/// Whole lines.
-#[derive(Debug, Default)]
-pub struct Text(String);
-
-impl Text {
-    /// Keeps the line breaks and spacing of a JSON or YAML document.
-    pub fn verbatim(document: &str) -> Self {
-        Self(document.split_terminator('\n').map(|line| escape(line, char::is_control) + "\n").collect())
-    }
-
-    /// Puts an empty line between the parts that have content.
-    pub fn paragraphs(parts: impl IntoIterator<Item = Self>) -> Self {
-        let parts: Vec<String> = parts.into_iter().map(|part| part.0).filter(|part| !part.is_empty()).collect();
-        Self(parts.join("\n"))
-    }
-
-    pub fn as_ansi(&self) -> &str {
-        &self.0
-    }
-}
-
-impl From<Line> for Text {
-    fn from(line: Line) -> Self {
-        Self::from_iter([line])
-    }
-}
-
-impl FromIterator<Line> for Text {
-    fn from_iter<I: IntoIterator<Item = Line>>(lines: I) -> Self {
-        Self(lines.into_iter().map(|line| line.ansi.trim_end_matches(' ').to_owned() + "\n").collect())
-    }
-}
-
 /// Writes such characters as `\u001b`, which JSON reads back as the character.
-fn escape(text: &str, is_unsafe: fn(char) -> bool) -> String {
+pub(super) fn escape(text: &str, is_unsafe: fn(char) -> bool) -> String {
     let mut escaped = String::with_capacity(text.len());
     for char in text.chars() {
         if is_unsafe(char) {
@@ -107,12 +100,13 @@ fn reorders(char: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::view::layout::{Page, Text};
 
     #[test]
     fn no_control_character_survives() {
         let controls: String = ('\0'..='\u{9f}').filter(|char| char.is_control()).collect();
         assert!(!Line::from(&controls).ansi.contains(char::is_control));
-        assert!(!Text::verbatim(&controls).0.replace('\n', "").contains(char::is_control));
+        assert!(!Text::verbatim(&controls).on(Page::PIPE).replace('\n', "").contains(char::is_control));
     }
 
     #[test]

@@ -1,27 +1,69 @@
-//! The tree of a stack's children and pods.
+//! The tree of a stack's children, revisions and pods.
 
+use appstack::keys;
+use appstack::release::Revision;
 use appstack::render::ChildKind;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use super::table::{self, Row};
-use super::text::{BAD, BUSY, FAINT, GOOD, Line, Text};
-use super::{age, child, pod};
+use super::layout::Text;
+use super::table::{Row, Table};
+use super::text::{BAD, BUSY, FAINT, GOOD, Line};
+use super::{age, child, history, pod};
 use crate::cluster::related::{Child, Related};
 
 /// Enough to see a pattern, and few enough to keep the verdict on the screen.
-const MAX_PODS: usize = 12;
+const MAX_PODS: usize = 8;
+
+/// A row, and the rows under it.
+type Branch = Vec<Row>;
 
 pub fn render(related: &Related, now: Timestamp) -> Text {
     let (deployments, others): (Vec<_>, Vec<_>) =
         related.children.iter().partition(|child| child.kind == ChildKind::Deployment);
-    let pods = pods(&related.pods, !deployments.is_empty(), now);
+    let below = revisions_and_pods(related, now);
+    let workload = match deployments.first() {
+        Some(deployment) => branch(child_row(deployment), below),
+        None => below.concat(),
+    };
     let jobs = related.jobs.iter().map(|job| job_row(job, now));
-    table::render(
-        jobs.chain(deployments.into_iter().map(child_row)).chain(pods).chain(others.into_iter().map(child_row)),
-    )
+    Table::new(jobs.chain(workload).chain(others.into_iter().map(child_row))).shortening(0).into()
+}
+
+/// The revisions that are wanted, serve or have pods. Then the pods whose revision is not known.
+fn revisions_and_pods(related: &Related, now: Timestamp) -> Vec<Branch> {
+    let history = &related.revisions.history;
+    let mut unplaced = Vec::from_iter(&related.pods);
+    let mut branches = Vec::new();
+    for revision in related.revisions.newest_first() {
+        let pods: Vec<_> = unplaced.extract_if(.., |pod| is_of(pod, revision)).collect();
+        if !pods.is_empty() || [history.head(), history.serving()].contains(&Some(revision)) {
+            let outcome = history::outcome(related.revisions.outcome(revision));
+            let row =
+                vec![format!("revision {}", revision.number).into(), outcome.plain(format!(", {}", revision.image))];
+            branches.push(branch(row, pod_rows(pods, now)));
+        }
+    }
+    branches.extend(pod_rows(unplaced, now));
+    branches
+}
+
+fn is_of(pod: &Pod, revision: &Revision) -> bool {
+    pod.labels().get(keys::REVISION) == Some(&revision.id.to_string())
+}
+
+fn branch(trunk: Row, branches: Vec<Branch>) -> Branch {
+    let count = branches.len();
+    let rows = branches.into_iter().zip(1..).flat_map(|(rows, place)| {
+        let (fork, stem) = if place == count { ("└─ ", "   ") } else { ("├─ ", "│  ") };
+        rows.into_iter().enumerate().map(move |(index, mut row)| {
+            row[0] = Line::new(FAINT, if index == 0 { fork } else { stem }).then(&row[0]);
+            row
+        })
+    });
+    std::iter::once(trunk).chain(rows).collect()
 }
 
 fn child_row(child: &Child) -> Row {
@@ -42,8 +84,8 @@ fn job_row(job: &Job, now: Timestamp) -> Row {
 }
 
 /// Pods in trouble come first, so that the limit never hides them behind healthy ones.
-fn pods(pods: &[Pod], under_deployment: bool, now: Timestamp) -> Vec<Row> {
-    let mut pods: Vec<_> = pods.iter().map(|pod| (pod, pod::state(pod))).collect();
+fn pod_rows(pods: Vec<&Pod>, now: Timestamp) -> Vec<Branch> {
+    let mut pods: Vec<_> = pods.into_iter().map(|pod| (pod, pod::state(pod))).collect();
     pods.sort_by_key(|(_, state)| (!state.failing, state.ready));
     let hidden = pods.split_off(pods.len().min(MAX_PODS));
 
@@ -57,17 +99,8 @@ fn pods(pods: &[Pod], under_deployment: bool, now: Timestamp) -> Vec<Row> {
         let title = format!("Pod/{}", pod.name_any());
         vec![title.into(), Line::new(style, &state.word), restarts.into(), age::of(*pod, now).into()]
     };
-    let mut rows: Vec<Row> = pods.iter().map(row).collect();
-    if !hidden.is_empty() {
-        let ready = hidden.iter().filter(|(_, state)| state.ready).count();
-        rows.push(vec![format!("{} more", hidden.len()).into(), format!("{ready} ready").into()]);
-    }
-    if under_deployment { branches(rows) } else { rows }
-}
-
-fn branches(mut rows: Vec<Row>) -> Vec<Row> {
-    for (from_end, row) in rows.iter_mut().rev().enumerate() {
-        row[0] = Line::new(FAINT, if from_end == 0 { "└─ " } else { "├─ " }).then(&row[0]);
-    }
-    rows
+    let ready = hidden.iter().filter(|(_, state)| state.ready).count();
+    let rest =
+        (!hidden.is_empty()).then(|| vec![format!("{} more", hidden.len()).into(), format!("{ready} ready").into()]);
+    pods.iter().map(row).chain(rest).map(|row| vec![row]).collect()
 }

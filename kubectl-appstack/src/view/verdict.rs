@@ -27,17 +27,11 @@ pub fn headline(stack: &Stack, verdict: &Verdict) -> Line {
         Health::Stalled => '✗',
         Health::Unseen => '?',
     };
-    Line::new(STRONG, format!("{}/{}", stack.namespace(), stack.name()))
-        .plain("  ")
+    title(stack)
         .styled(style(verdict.health).bold(), format!("{mark} {}", verdict.reason))
         .plain(format!("  {} ready", ready_count(stack)))
 }
 
-/// One step of a wait.
-pub fn progress(stack: &Stack) -> Line {
-    let verdict = stack.verdict();
-    match verdict.health {
-        Health::Ready => headline(stack, &verdict),
-        _ => headline(stack, &verdict).plain("  ").plain(&verdict.message),
-    }
+pub fn title(stack: &Stack) -> Line {
+    Line::new(STRONG, format!("{}/{}", stack.namespace(), stack.name())).plain("  ")
 }

@@ -1,5 +1,6 @@
 //! A simulated kubelet: it runs nothing, and reports for each pod what its images' tags ask for.
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,13 +19,19 @@ const NODE: &str = "simulated";
 const RECHECK: Duration = Duration::from_secs(1);
 
 /// A node with room for every test's pods.
-pub fn node() -> Value {
+pub fn node(logs: SocketAddr) -> Value {
     let room = json!({"cpu": "1000", "memory": "4Ti", "ephemeral-storage": "4Ti", "pods": "10000"});
     json!({
         "apiVersion": "v1",
         "kind": "Node",
         "metadata": {"name": NODE, "labels": {"kubernetes.io/hostname": NODE, "kubernetes.io/os": "linux"}},
-        "status": {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]},
+        "status": {
+            "capacity": room,
+            "allocatable": room,
+            "conditions": [{"type": "Ready", "status": "True"}],
+            "addresses": [{"type": "InternalIP", "address": logs.ip()}],
+            "daemonEndpoints": {"kubeletEndpoint": {"Port": logs.port()}},
+        },
     })
 }
 

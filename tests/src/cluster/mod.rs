@@ -3,6 +3,7 @@
 mod access;
 mod audit;
 mod authority;
+mod container_logs;
 mod control_plane;
 mod kubelet;
 mod operator;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use super::Cluster;
+use super::{Cluster, SYSTEM_NAMESPACE, succeed};
 use crate::paths;
 use crate::process::Process;
 
@@ -14,10 +14,23 @@ pub const USER: &str = "appstack-operator";
 pub struct Operator(Process);
 
 impl Operator {
-    /// Starts one that serves `namespace`, or all of them, and returns once its caches are in sync.
-    pub fn start(cluster: &Cluster, namespace: Option<&str>, log: &Path) -> Result<Self> {
-        let namespace = namespace.map(|namespace| format!("--namespace={namespace}"));
-        let mut operator = Self::spawn(cluster, USER, namespace.as_slice(), log)?;
+    /// Starts one that serves `namespace`, and returns once its caches are in sync.
+    pub fn start(cluster: &Cluster, namespace: &str, log: &Path) -> Result<Self> {
+        Self::start_with(cluster, &[format!("--namespace={namespace}")], log)
+    }
+
+    /// The same for every namespace, with the Lease where an installed one has it.
+    pub fn lead(cluster: &Cluster, log: &Path) -> Result<Self> {
+        succeed(cluster.command("kubectl").args(["create", "namespace", SYSTEM_NAMESPACE]))?;
+        Self::start_with(
+            cluster,
+            &["--leader-elect".into(), format!("--leader-election-namespace={SYSTEM_NAMESPACE}")],
+            log,
+        )
+    }
+
+    fn start_with(cluster: &Cluster, flags: &[String], log: &Path) -> Result<Self> {
+        let mut operator = Self::spawn(cluster, USER, flags, log)?;
         operator.wait_for_log("caches are in sync")?;
         Ok(operator)
     }

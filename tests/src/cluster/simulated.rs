@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::port::Port;
 use super::webhook::{self, InEffect};
-use super::{Cluster, Node, SYSTEM_NAMESPACE, kubelet, succeed};
+use super::{Cluster, Node, SYSTEM_NAMESPACE, container_logs, kubelet, succeed};
 use crate::process::Scratch;
 use crate::{paths, wait};
 
@@ -21,8 +21,12 @@ impl Cluster {
         let mut cluster = Self::start_api_server(scratch.path(), Node::Simulated)?;
         cluster.scratch = Some(scratch);
         cluster.webhook_port = Some(Port::reserve()?);
+        let logs = Port::reserve()?;
         // Before the controllers, or the garbage collector would take 30 s to learn of the new kind.
-        cluster.create_objects()?;
+        cluster.create_objects(logs.address)?;
+        let identity = cluster.access.authority.server("kubelet")?;
+        cluster.runtime.spawn(container_logs::serve(cluster.client.clone(), logs.address, identity));
+        cluster.ports.push(logs);
         cluster.runtime.spawn(kubelet::run(cluster.client.clone()));
         cluster.start_controllers()?;
         cluster.start_webhook()?;
@@ -47,11 +51,11 @@ impl Cluster {
         wait::poll(|| self.expect_webhooks(namespace, &InEffect::NEITHER).ok()).context("the webhooks stay in effect")
     }
 
-    fn create_objects(&self) -> Result<()> {
+    fn create_objects(&self, logs: SocketAddr) -> Result<()> {
         let shipped = fs::read_to_string(paths::repository_file("deploy/install.yaml"))?;
         let shipped: Vec<Value> = serde_saphyr::from_multiple(&shipped).context("cannot read deploy/install.yaml")?;
         let objects: Vec<_> =
-            shipped.into_iter().filter_map(|object| self.adapt(object)).chain([kubelet::node()]).collect();
+            shipped.into_iter().filter_map(|object| self.adapt(object)).chain([kubelet::node(logs)]).collect();
         let list = self.dir().join("objects.json");
         fs::write(&list, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())?;
 

@@ -121,7 +121,7 @@ impl Sandbox {
     pub fn start_operator(&self) {
         let mut operator = self.operator.lock();
         assert!(operator.is_none(), "the operator is already running");
-        *operator = Some(Operator::start(cluster(), Some(&self.namespace), &self.log_path()).expect("start"));
+        *operator = Some(Operator::start(cluster(), &self.namespace, &self.log_path()).expect("start"));
     }
 
     /// Sends SIGTERM, and expects a clean exit.

@@ -103,7 +103,7 @@ impl Running {
         match options.node {
             Node::Simulated => {
                 let cluster = Box::new(Cluster::start(scratch)?);
-                let operator = Operator::start(&cluster, None, &cluster.dir().join("appstack-operator.log"))?;
+                let operator = Operator::lead(&cluster, &cluster.dir().join("appstack-operator.log"))?;
                 Ok(Self::Simulated { _operator: operator, cluster })
             }
             Node::Real => {

@@ -1,13 +1,21 @@
 //! `kubectl appstack`, run through real kubectl.
 
+mod background;
+mod change;
 mod connection;
 mod create;
 mod errors;
+mod gate;
+mod installation;
 mod output;
+mod preview;
 mod relay;
+mod rights;
+mod see;
 mod status;
 mod wait;
 
+use std::io::{Seek, Write};
 use std::process::Command;
 
 use appstack_tests::{Run, Sandbox};
@@ -27,8 +35,45 @@ fn plugin(sandbox: &Sandbox, args: &str) -> Run {
     Run::of(&mut command(sandbox, args))
 }
 
+fn piped(sandbox: &Sandbox, args: &str, input: &str) -> Run {
+    let mut file = tempfile::tempfile().unwrap();
+    file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
+    Run::of(command(sandbox, args).stdin(file))
+}
+
 fn web() -> Value {
-    json!({"image": "web:1", "port": 8080})
+    with_image("web:1")
+}
+
+fn with_image(image: &str) -> Value {
+    json!({"image": image, "port": 8080})
+}
+
+/// A sandbox whose stack `api` is Ready.
+fn running(spec: Value) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.apply_stack("api", spec);
+    sandbox.wait_ready("api");
+    sandbox
+}
+
+/// The same, with the ConfigMap `settings` at the value `one`.
+fn configured() -> Sandbox {
+    let sandbox = Sandbox::new();
+    set_config(&sandbox, "one");
+    sandbox.apply_stack(
+        "api",
+        json!({"image": "web:1", "port": 8080, "envFrom": [{"configMapRef": {"name": "settings"}}]}),
+    );
+    sandbox.wait_ready("api");
+    sandbox
+}
+
+fn set_config(sandbox: &Sandbox, value: &str) {
+    sandbox.apply(
+        &json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"A": value}})
+            .to_string(),
+    );
 }
 
 fn parse(json: &str) -> Value {

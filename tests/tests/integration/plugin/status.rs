@@ -32,7 +32,8 @@ fn the_report_gives_the_verdict_then_conditions_children_pods_and_events() {
     let order = [
         line_with(&report, &["Ready", "True", "RolloutComplete"]),
         line_with(&report, &["Deployment/api", "1/1 ready"]),
-        line_with(&report, &["└─ Pod/api-", "Running", "0 restarts"]),
+        line_with(&report, &["└─ revision 1", "serving, api:1"]),
+        line_with(&report, &["   └─ Pod/api-", "Running", "0 restarts"]),
         line_with(&report, &["Service/api", "ClusterIP", "8080/TCP"]),
         line_with(&report, &["HorizontalPodAutoscaler/api", "1-4 replicas", "target 60%"]),
         line_with(&report, &["Normal", "AppStack/api"]),
@@ -42,12 +43,11 @@ fn the_report_gives_the_verdict_then_conditions_children_pods_and_events() {
 }
 
 #[test]
-fn a_crashing_pod_is_shown_with_the_next_command_and_its_deployments_events() {
+fn a_crashing_pod_is_shown_with_the_next_command() {
     let sandbox = Sandbox::new();
     sandbox.apply_stack("api", json!({"image": "api:crash", "port": 8080}));
 
-    line_with(&report_with(&sandbox, "api", "Next: kubectl logs api-"), &["Pod/api-", "CrashLoopBackOff"]);
-    line_with(&report_with(&sandbox, "api", "ScalingReplicaSet"), &["Deployment/api", "Scaled up"]);
+    line_with(&report_with(&sandbox, "api", "Next: kubectl appstack logs api"), &["Pod/api-", "CrashLoopBackOff"]);
 }
 
 #[test]
@@ -62,7 +62,7 @@ fn a_generation_that_the_operator_has_not_seen_is_not_called_ready() {
 
     assert_eq!(line_with(&report, &["? Pending"]), 0);
     line_with(&report, &["has not yet seen generation 2"]);
-    line_with(&report, &["Ready", "True", "(generation 1)"]);
+    line_with(&report, &["The conditions below are those of generation 1"]);
     line_with(&plugin(&sandbox, "status").ok().stdout, &["api", "Pending", "web:2"]);
 }
 
@@ -76,7 +76,7 @@ fn a_user_who_may_read_only_stacks_gets_the_verdict_and_is_told_what_is_missing(
     let report = plugin(&sandbox, "status api --as viewer").ok().stdout;
 
     assert_eq!(line_with(&report, &["✓ RolloutComplete"]), 0);
-    line_with(&report, &["you may not list", "deployments", "pods", "events"]);
+    line_with(&report, &["you may not list", "deployments", "pods"]);
     assert!(!report.contains("httproutes"), "{report}");
 }
 
@@ -94,7 +94,7 @@ fn an_undecodable_stack_is_listed_with_the_others() {
 
     line_with(&table, &["broken", "InvalidSpec", "web:1"]);
     line_with(&table, &["sound", "1/1", "RolloutComplete"]);
-    line_with(&report, &["Next:", "kubectl edit appstack broken"]);
+    line_with(&report, &["kubectl edit appstack broken"]);
     assert_eq!(parse(&plugin(&sandbox, "status broken -o json").ok().stdout)["spec"]["readinessProbe"], probe);
 }
 

@@ -1,44 +1,14 @@
 //! `create --wait`, and its exit codes.
 
-use std::io::{BufRead, BufReader, Lines};
-use std::process::{Child, ChildStderr, Stdio};
-
 use appstack::AppStack;
 use appstack::status::ConditionType;
 use appstack_tests::Sandbox;
 
+use super::background::Background;
 use super::relay::Relay;
-use super::{command, grant, line_with, plugin};
+use super::{grant, line_with, plugin};
 
 const CREATE: &str = "create api --image api:1 --port 8080 --wait --timeout 90s";
-
-/// A wait in the background.
-struct Waiting {
-    child: Child,
-    progress: Lines<BufReader<ChildStderr>>,
-}
-
-impl Waiting {
-    fn start(sandbox: &Sandbox, args: &str) -> Self {
-        let mut child = command(sandbox, args).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        Self { progress: BufReader::new(child.stderr.take().unwrap()).lines(), child }
-    }
-
-    #[track_caller]
-    fn until_it_says(&mut self, part: &str) {
-        assert!(self.progress.any(|line| line.unwrap().contains(part)), "it ended without saying {part:?}");
-    }
-
-    fn code(mut self) -> Option<i32> {
-        self.child.wait().unwrap().code()
-    }
-}
-
-impl Drop for Waiting {
-    fn drop(&mut self) {
-        let _ = self.child.kill();
-    }
-}
 
 #[test]
 fn it_ends_when_the_stack_is_ready() {
@@ -73,7 +43,7 @@ fn running_out_of_time_exits_4() {
 fn a_dropped_watch_is_resumed() {
     let sandbox = Sandbox::without_operator();
     let relay = Relay::start(&sandbox);
-    let mut waiting = Waiting::start(&sandbox, &format!("{CREATE} --server {}", relay.url()));
+    let mut waiting = Background::start(&sandbox, &format!("{CREATE} --server {}", relay.url()));
     waiting.until_it_says("has not yet seen");
 
     relay.cut();
@@ -88,7 +58,7 @@ fn a_dropped_watch_is_resumed() {
 #[test]
 fn deleting_the_stack_ends_the_wait() {
     let sandbox = Sandbox::without_operator();
-    let mut waiting = Waiting::start(&sandbox, CREATE);
+    let mut waiting = Background::start(&sandbox, CREATE);
     waiting.until_it_says("has not yet seen");
 
     sandbox.delete::<AppStack>("api");

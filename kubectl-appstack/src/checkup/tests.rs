@@ -1,0 +1,82 @@
+use serde_json::json;
+
+use super::*;
+use crate::fixtures::{MINUTES_AGO, now, object};
+use crate::view::layout::Page;
+
+fn lease(renewed: &str) -> Lease {
+    object(json!({"spec": {"holderIdentity": "operator-7d4b_01", "leaseDurationSeconds": 15, "renewTime": renewed}}))
+}
+
+/// For the year that ends at the start of this day of March 2026.
+fn certificate(last_day: u8) -> Vec<u8> {
+    let mut params = rcgen::CertificateParams::default();
+    (params.not_before, params.not_after) =
+        (rcgen::date_time_ymd(2025, 3, last_day), rcgen::date_time_ymd(2026, 3, last_day));
+    params.self_signed(&rcgen::KeyPair::generate().unwrap()).unwrap().pem().into()
+}
+
+fn healthy() -> Facts {
+    let server = |component: &str| {
+        object(
+            json!({"metadata": {"labels": {"app.kubernetes.io/component": component, "app.kubernetes.io/version": VERSION}}}),
+        )
+    };
+    Facts {
+        namespace: "shop".into(),
+        operator_namespace: "appstack-system".into(),
+        kubernetes: "v1.34.3".into(),
+        served: Ok(()),
+        definition: Ok(Some(object(appstack::schema::crd()))),
+        servers: Ok(Servers(vec![server("operator"), server("webhook")])),
+        lease: Ok(Some(lease("2026-03-03T11:59:58Z"))),
+        admission: Err(Error::Invalid { place: String::new(), name: String::new(), findings: Vec::new() }),
+        authority: Err(Error::Forbidden(String::new())),
+        certificate: Err(Error::Forbidden(String::new())),
+        metrics: Ok(()),
+        denied: Ok(Vec::new()),
+    }
+}
+
+fn judged(facts: &Facts) -> Vec<Check> {
+    checks(facts, |_| vec!["logs"], now())
+}
+
+#[test]
+fn a_healthy_installation_passes_every_check() {
+    assert!(judged(&healthy()).iter().all(|check| check.finding.grade == Grade::Ok), "{:#?}", judged(&healthy()));
+}
+
+#[test]
+fn a_certificate_is_flagged_before_and_after_it_expires() {
+    let grade = |last_day| {
+        certificate::check(&Facts { certificate: Ok(Some(certificate(last_day))), ..healthy() }, now()).grade
+    };
+
+    assert_eq!([grade(2), grade(20)], [Grade::Failed, Grade::Warning]);
+    let facts = Facts { authority: Ok(Some([certificate(1), certificate(20)].concat())), ..healthy() };
+    assert_eq!(
+        certificate::check(&facts, "2025-09-01T00:00:00Z".parse().unwrap()).message,
+        "its authority is valid until 2026-03-20T00:00:00Z"
+    );
+}
+
+#[test]
+fn each_fault_comes_with_its_fix() {
+    let mut old = appstack::schema::crd();
+    old["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["preDeploy"].take();
+    let facts = Facts {
+        kubernetes: "v1.29.1-eks".into(),
+        definition: Ok(Some(object(old))),
+        servers: Err(Error::Forbidden(String::new())),
+        lease: Ok(Some(lease(MINUTES_AGO))),
+        admission: Err(Error::WebhookDown("x509: certificate signed by unknown authority".into())),
+        metrics: Err(Error::NotInstalled { server: String::new() }),
+        denied: Ok(vec![Permission { verb: "get", resource: "pods/log" }]),
+        ..healthy()
+    };
+
+    insta::assert_snapshot!(
+        anstream::adapter::strip_str(&crate::view::checkup::render(&judged(&facts)).on(Page::PIPE)).to_string()
+    );
+}

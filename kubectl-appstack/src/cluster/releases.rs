@@ -1,0 +1,45 @@
+//! Reads what a release is made of: revisions, ConfigMaps, and the outcomes of steps.
+
+use appstack::release::Ledger;
+use appstack::release::config::{self, Contents};
+use appstack::render::NamespaceDefaults;
+use futures::future::try_join_all;
+use k8s_openapi::api::apps::v1::ControllerRevision;
+use k8s_openapi::api::core::v1::{ConfigMap, LimitRange};
+use kube::ResourceExt;
+use kube::api::{ApiResource, DynamicObject};
+
+use super::{Cluster, Filter};
+use crate::error::Result;
+use crate::revisions::Revisions;
+use crate::stack::Stack;
+
+impl Cluster {
+    pub async fn revisions(&self, stack: &Stack) -> Result<Revisions> {
+        let api = self.untyped(&ApiResource::erase::<ControllerRevision>(&()));
+        let objects = self.list(api, Filter::labels(&stack.label())).await?;
+        Ok(objects.into_iter().filter(|object| stack.owns(object)).collect())
+    }
+
+    pub async fn config_map(&self, name: &str) -> Result<Option<DynamicObject>> {
+        self.get(self.untyped(&ApiResource::erase::<ConfigMap>(&())), name).await
+    }
+
+    pub async fn contents(&self, config_maps: impl IntoIterator<Item = &String>) -> Result<Contents> {
+        let read = async |name: &String| {
+            let live = self.config_map(name).await?;
+            Ok((name.clone(), live.map(|live| config::digest(&live.data))))
+        };
+        try_join_all(config_maps.into_iter().map(read)).await.map(Contents::from_iter)
+    }
+
+    pub async fn ledger(&self, stack: &appstack::AppStack) -> Result<Ledger> {
+        let stored = self.get(self.typed::<ConfigMap>(), &Ledger::name(stack)).await?;
+        Ok(stored.and_then(|stored| Ledger::read(stored.annotations())).unwrap_or_default())
+    }
+
+    pub async fn namespace_defaults(&self) -> Result<NamespaceDefaults> {
+        let ranges = self.list(self.untyped(&ApiResource::erase::<LimitRange>(&())), Filter::default()).await?;
+        Ok(ranges.iter().map(|range| NamespaceDefaults::of_limit_range(&range.data)).collect())
+    }
+}

@@ -1,0 +1,65 @@
+//! What every verb that edits a stack does around its edit.
+
+use serde_json::json;
+
+use super::flags::{DryRun, Writing};
+use crate::cluster::Cluster;
+use crate::error::{Error, Result};
+use crate::manifest::admission;
+use crate::progress::Goal;
+use crate::rights::{Right, STACKS, may};
+use crate::stack::Stack;
+use crate::{delta, preview, terminal, view};
+
+pub const RIGHTS: Right = may("get patch", STACKS);
+
+/// During a release the operator writes the status often, and wins a race or two.
+const ATTEMPTS: usize = 6;
+
+/// Reads the stack, edits it, writes it unless somebody else has meanwhile, and prints what was `done`.
+pub async fn edit(
+    cluster: &Cluster,
+    name: &str,
+    writing: &Writing,
+    done: &str,
+    edit: impl AsyncFn(&mut Stack) -> Result<()>,
+) -> Result<(Stack, Goal)> {
+    let mut attempts = 1..ATTEMPTS;
+    loop {
+        let read = cluster.stack(name).await?;
+        let mut edited = read.clone();
+        edit(&mut edited).await?;
+        let changes = delta::between(&preview::as_written(&read.object), &preview::as_written(&edited.object));
+        if changes.is_empty() {
+            return writing.print(&read, "unchanged", view::layout::Text::default()).map(|()| (read, Goal::default()));
+        }
+
+        let written = match writing.dry_run {
+            DryRun::Client => admission::admit(&json!(edited.object), read.decode().ok().as_ref(), "").map(|_| edited),
+            dry_run => cluster.update_stack(&read, &edited, dry_run == DryRun::Server).await,
+        };
+        let written = match written {
+            Err(Error::Conflict(_)) if attempts.next().is_some() => continue,
+            written => written?,
+        };
+        writing.print(&written, done, view::changes::render(&changes, 2))?;
+        warn_of_what_follows(&read, &written);
+        let goal = Goal::of_change(&read, &written);
+        return Ok((written, goal));
+    }
+}
+
+fn warn_of_what_follows(before: &Stack, after: &Stack) {
+    if let Some(manager) = before.manager.as_ref().filter(|_| before.spec() != after.spec()) {
+        let (when, source) = (manager.next_turn(), manager.source());
+        terminal::tell(view::notice::warning(&format!(
+            "{manager} manages this stack, and will undo this {when} if it sets the same fields; change {source} too"
+        )));
+    }
+    if before.is_suspended() && after.is_suspended() {
+        terminal::tell(view::notice::warning(&format!(
+            "the stack is suspended, so nothing happens until: {}",
+            after.command("resume")
+        )));
+    }
+}

@@ -1,0 +1,196 @@
+//! `diff`: dry-runs a manifest and the children that it would lead to, and compares them with what is live.
+
+use appstack::child::{Obstacle, claim, creation, replacement};
+use appstack::release::config::{self, Contents};
+use appstack::render::{Child, ChildKind};
+use appstack::status::Reason;
+use appstack::{AppStack, keys, profile};
+use kube::ResourceExt;
+use kube::api::{DynamicObject, Patch};
+use serde_json::{Value, json};
+
+use super::Verb;
+use crate::cluster::{Cluster, Flags, given};
+use crate::error::{Error, Result};
+use crate::manifest::{Files, Manifest, admission};
+use crate::preview::{self, Consequence, Pair, Preview, as_written};
+use crate::revisions::Revisions;
+use crate::rights::{CHILDREN, REVISIONS, STACKS, may};
+use crate::stack::Stack;
+use crate::{terminal, view};
+
+pub const VERB: Verb = Verb {
+    name: "diff",
+    examples: "\
+# Will this restart the pods? ConfigMaps in the input count too
+kubectl appstack diff -f deploy/",
+    needs: &[
+        may("get create patch", STACKS),
+        may("get list create update", CHILDREN),
+        may("list", REVISIONS),
+        may("get", "configmaps"),
+        may("list", "limitranges"),
+    ],
+    uses: &[],
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+}
+
+/// Says whether anything would change.
+pub async fn run(args: Args, connection: &Flags) -> Result<bool> {
+    let (manifests, cluster) = (args.files.read()?, Cluster::connect(connection)?);
+    let default = cluster.namespace().unwrap_or_default();
+    let (stacks, others): (Vec<_>, Vec<_>) = manifests.iter().partition(|manifest| manifest.is_stack());
+    if stacks.is_empty() {
+        return Err(Error::Refused("the input has no AppStack; for other kinds, use kubectl diff".into()));
+    }
+
+    let mut previews = Vec::new();
+    for manifest in stacks {
+        let namespace = manifest.namespace().unwrap_or(default);
+        if given(connection.namespace.as_ref()).is_some_and(|asked| asked != namespace) {
+            return Err(Error::Refused(format!(
+                "{} is in namespace {namespace:?}, not {default:?}; drop -n",
+                manifest.origin()
+            )));
+        }
+        let is_config =
+            |other: &&Manifest| other.kind() == "ConfigMap" && other.namespace().unwrap_or(default) == namespace;
+        let config_maps: Vec<_> = others.iter().copied().filter(is_config).collect();
+        previews.push(Box::pin(foresee(&cluster.in_namespace(namespace), manifest, &config_maps)).await?);
+    }
+    terminal::print(view::diff::render(&previews)?)?;
+    Ok(previews.iter().any(|preview| !preview.pairs.is_empty() || !preview.steps.is_empty()))
+}
+
+async fn foresee(cluster: &Cluster, manifest: &Manifest, config_maps: &[&Manifest]) -> Result<Preview> {
+    // The API server would drop an unknown field with no more than a warning.
+    admission::refuse_errors(manifest)?;
+    let live = cluster.get(cluster.untyped(&Stack::resource()), manifest.name()).await?;
+    let next = dry_apply(cluster, manifest, live.as_ref()).await?;
+    let live = live.map(Stack::from);
+    let mut stack = next.decode()?;
+    // Admission has checked the selection.
+    let _ = profile::apply(&mut stack, cluster.now());
+
+    let in_use = config::in_use(&stack);
+    let contents = contents(cluster, in_use.keys(), config_maps).await?;
+    let revisions = match &live {
+        Some(live) => cluster.revisions(live).await?,
+        None => Revisions::default(),
+    };
+    let is_same_release = |live: &&Stack| {
+        live.spec() == next.spec()
+            && live.status.observed_config == config::as_observed(&contents)
+            && live.status.observed_retry.as_ref() == stack.annotations().get(keys::RETRY)
+    };
+    let is_step_failed = live
+        .as_ref()
+        .filter(is_same_release)
+        .is_some_and(|live| live.verdict().reason == Reason::PreDeployFailed.as_str());
+    let (children, stays_failed) =
+        preview::settled(&stack, &revisions.history, &contents, cluster.namespace_defaults().await?);
+
+    let before = live.as_ref().map_or(Value::Null, |live| as_written(&live.object));
+    let mut pairs =
+        vec![Pair { kind: None, name: manifest.name().into(), live: before, next: as_written(&next.object) }];
+    for child in &children {
+        pairs.push(dry_write(cluster, &stack, child).await?);
+    }
+    for kind in ChildKind::ALL.into_iter().filter(|kind| live.as_ref().is_some_and(|live| live.may_have(*kind))) {
+        let owned = cluster.children(kind, &next.label()).await?.into_iter().filter(|object| next.owns(object));
+        let unwanted =
+            owned.filter(|object| !children.iter().any(|child| child.kind == kind && child.name == object.name_any()));
+        pairs.extend(unwanted.map(|object| Pair {
+            kind: Some(kind),
+            name: object.name_any(),
+            live: as_written(&object),
+            next: Value::Null,
+        }));
+    }
+    pairs.retain(|pair| pair.live != pair.next && !(is_step_failed && pair.kind.is_some()));
+
+    let runs_steps =
+        !(stack.spec.steps().is_empty() || stack.spec.is_suspended() || is_step_failed || pairs.is_empty());
+    let steps = if runs_steps {
+        cluster.ledger(&stack).await?.pending(&stack.spec).map(|(step, _)| step.name.clone()).collect()
+    } else {
+        Vec::new()
+    };
+    Ok(Preview {
+        stack: format!("{}/{}", next.namespace(), next.name()),
+        consequence: Consequence::of(&pairs, stack.spec.is_suspended(), stays_failed || is_step_failed),
+        pairs,
+        steps,
+        missing_config: in_use
+            .into_iter()
+            .filter(|(name, is_required)| *is_required && contents[name].is_none())
+            .map(|(name, _)| name)
+            .collect(),
+    })
+}
+
+async fn dry_apply(cluster: &Cluster, manifest: &Manifest, live: Option<&DynamicObject>) -> Result<Stack> {
+    let wanted = as_written(&manifest.object);
+    let Some(live) = live else { return cluster.create_stack(&untyped(wanted)?.into(), true).await };
+    let patch = preview::apply_patch(&preview::last_applied(live), &wanted);
+    cluster.patch(&Stack::resource(), manifest.name(), Patch::Merge(patch), true).await.map(Stack::from)
+}
+
+/// Those in the input count as applied.
+async fn contents(cluster: &Cluster, names: impl Iterator<Item = &String>, inputs: &[&Manifest]) -> Result<Contents> {
+    let mut contents = cluster.contents(names).await?;
+    for input in inputs {
+        let Some(content) = contents.get_mut(input.name()) else { continue };
+        let live = cluster.config_map(input.name()).await?;
+        let earlier = live.as_ref().map(preview::last_applied).unwrap_or_default();
+        let mut applied = live.map(|live| live.data).unwrap_or_default();
+        json_patch::merge(&mut applied, &preview::apply_patch(&earlier, &input.object));
+        // The API server stores no empty mapping.
+        let stored = |field: &str| Some(&applied[field]).filter(|entries| **entries != json!({}));
+        *content = Some(config::digest(&json!({"data": stored("data"), "binaryData": stored("binaryData")})));
+    }
+    Ok(contents)
+}
+
+/// The very request that the operator would send.
+async fn dry_write(cluster: &Cluster, stack: &AppStack, child: &Child) -> Result<Pair> {
+    let resource = child.kind.api_resource();
+    let autoscaled_start = stack
+        .spec
+        .active_autoscaling()
+        .filter(|_| child.kind == ChildKind::Deployment)
+        .map(appstack::Autoscaling::min_replicas);
+    let live = cluster.get(cluster.untyped(&resource), &child.name).await?;
+    let next = if let Some(live) = &live {
+        let claim = claim(&stack.metadata, &live.metadata).map_err(|obstacle| {
+            let state =
+                if obstacle == Obstacle::Leaving { "is being deleted" } else { "exists and is not this stack's" };
+            Error::Refused(format!("{} {:?} {state}, so the stack would have a NameConflict", child.kind, child.name))
+        })?;
+        let mut object = untyped(replacement(child, autoscaled_start, live.clone(), claim))?;
+        // Setting an owner can take rights that only the operator has.
+        object.metadata.owner_references.clone_from(&live.metadata.owner_references);
+        // A controller may write its status meanwhile. Only a custom resource insists on the version.
+        object.metadata.resource_version.take_if(|_| !child.kind.is_optional());
+        as_written(&cluster.replace(&resource, &object, true).await?)
+    } else {
+        // The server's defaults would only bury what is new.
+        as_written(&creation(child, autoscaled_start))
+    };
+    Ok(Pair {
+        kind: Some(child.kind),
+        name: child.name.clone(),
+        live: live.as_ref().map_or(Value::Null, as_written),
+        next,
+    })
+}
+
+fn untyped(object: Value) -> Result<DynamicObject> {
+    serde_json::from_value(object)
+        .map_err(|cause| Error::Refused(format!("the object's metadata cannot be read: {cause}")))
+}

@@ -1,0 +1,89 @@
+//! The flags that several verbs share.
+
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::follow;
+use crate::cluster::Cluster;
+use crate::error::Result;
+use crate::progress::Goal;
+use crate::stack::Stack;
+use crate::view::document;
+use crate::view::layout::Text;
+use crate::{duration, terminal};
+
+/// For programs to read.
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Json,
+    Yaml,
+}
+
+impl Format {
+    pub fn of(self, value: &impl Serialize) -> Result<Text> {
+        match self {
+            Self::Json => document::json(value),
+            Self::Yaml => document::yaml(value),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Writing {
+    /// Store nothing: check the result here (client), or have the cluster check it (server)
+    #[arg(long, value_name = "WHERE", num_args = 0..=1, require_equals = true, default_missing_value = "client")]
+    #[arg(default_value = "none", hide_default_value = true)]
+    pub dry_run: DryRun,
+    /// Print the stack in this format
+    #[arg(short, long, value_name = "FORMAT")]
+    output: Option<Output>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum DryRun {
+    None,
+    Client,
+    Server,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Output {
+    Json,
+    Yaml,
+    Name,
+}
+
+impl Writing {
+    /// `details` are for people, and follow the line that says what was `done`.
+    pub fn print(&self, stack: &Stack, done: &str, details: Text) -> Result<()> {
+        let note = match self.dry_run {
+            DryRun::None => "",
+            DryRun::Client => " (dry run)",
+            DryRun::Server => " (server dry run)",
+        };
+        terminal::print(match self.output {
+            None => Text::unbroken(&document::name(stack).plain(format!(" {done}{note}"))).then(details),
+            Some(Output::Json) => document::json(&stack.object)?,
+            Some(Output::Yaml) => document::yaml(&stack.object)?,
+            Some(Output::Name) => document::name(stack).into(),
+        })
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Waiting {
+    /// Wait until the stack is ready; exit 3 if it fails, and 4 on timeout
+    #[arg(long, conflicts_with = "dry_run")]
+    wait: bool,
+    /// How long to wait; 0 waits for ever
+    #[arg(long, value_name = "DURATION", default_value = "5m", requires = "wait", value_parser = duration::parse)]
+    timeout: Duration,
+}
+
+impl Waiting {
+    pub async fn finish(&self, cluster: &Cluster, stack: &Stack, goal: &Goal) -> Result<()> {
+        let awaited = [follow::Awaited::from(stack)];
+        if self.wait { follow::all(cluster, &awaited, goal, self.timeout).await } else { Ok(()) }
+    }
+}

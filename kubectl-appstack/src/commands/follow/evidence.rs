@@ -1,0 +1,103 @@
+//! Keeps a failing container's last lines. They are read while it fails, since a rollback deletes its pod.
+
+use std::time::Duration;
+
+use appstack::keys;
+use futures::TryStreamExt;
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
+use kube::api::LogParams;
+
+use crate::cluster::{Cluster, Filter, Mirror};
+use crate::duration::within;
+use crate::error::{Error, Result};
+use crate::progress::{self, Suspect};
+use crate::stack::Stack;
+use crate::view::progress::LastWords;
+
+const LINES: i64 = 20;
+const MAX_BYTES: i64 = 16 << 10;
+
+/// A node that does not answer must not hold up the verdict.
+const PATIENCE: Duration = Duration::from_secs(5);
+
+pub struct Evidence<'a> {
+    cluster: &'a Cluster,
+    pods: Option<Mirror<Pod>>,
+    /// With the generation of the stack that it was read under.
+    kept: Option<(Suspect, Option<i64>, Vec<String>)>,
+    /// Each is asked once, so that a dead node costs one delay.
+    asked: Option<Suspect>,
+}
+
+impl<'a> Evidence<'a> {
+    pub fn of(cluster: &'a Cluster, stack: &str) -> Self {
+        let pods = cluster.mirror(cluster.typed(), Filter::labels(&format!("{}={stack}", keys::STACK)));
+        Self { cluster, pods: Some(pods), kept: None, asked: None }
+    }
+
+    pub async fn changed(&mut self) {
+        Mirror::next_if_allowed(&mut self.pods).await;
+    }
+
+    pub fn pods(&self) -> impl Iterator<Item = &Pod> {
+        self.pods.iter().flat_map(Mirror::objects)
+    }
+
+    pub async fn gather(&mut self, stack: &Stack) {
+        let generation = stack.object.metadata.generation;
+        self.kept.take_if(|(_, read_under, _)| *read_under != generation);
+        let pods = self.pods().filter(|pod| progress::runs_the_spec(stack, pod));
+        let Some(suspect) = progress::suspect(pods) else { return };
+        if self.asked.replace(suspect.clone()).as_ref() != Some(&suspect)
+            && let Ok(lines) = self.tail(&suspect).await
+        {
+            self.kept = Some((suspect, generation, lines));
+        }
+    }
+
+    pub async fn last_words(self, stack: &Stack) -> Option<Box<LastWords>> {
+        if !progress::may_be_in_a_log(stack) {
+            return None;
+        }
+        let fresh = within(PATIENCE, self.read_now(stack)).await.unwrap_or(Ok(None));
+        let kept = self.kept.map(|(suspect, _, lines)| (suspect, lines));
+        Some(Box::new(match (fresh, kept) {
+            (Ok(Some((suspect, lines))), _) | (_, Some((suspect, lines))) => {
+                LastWords::Read { pod: suspect.pod, container: suspect.container, lines }
+            }
+            (Ok(None), None) => LastWords::Unread("its pods are gone".into()),
+            (Err(error), None) => LastWords::Unread(error.to_string()),
+        }))
+    }
+
+    async fn read_now(&self, stack: &Stack) -> Result<Option<(Suspect, Vec<String>)>> {
+        let verdict = stack.verdict();
+        let is_step = verdict.reason == appstack::status::Reason::PreDeployFailed.as_str();
+        let label = format!("{}={}", if is_step { keys::PRE_DEPLOY } else { keys::STACK }, stack.name());
+        let pods = self.cluster.list(self.cluster.typed::<Pod>(), Filter::labels(&label)).await?;
+        let is_concerned = |pod: &&Pod| match pod.owner_references().first() {
+            Some(job) if is_step => verdict.message.contains(&job.name),
+            _ => progress::runs_the_spec(stack, pod),
+        };
+        let Some(suspect) = progress::suspect(pods.iter().filter(is_concerned)) else { return Ok(None) };
+        self.tail(&suspect).await.map(|lines| Some((suspect, lines)))
+    }
+
+    async fn tail(&self, suspect: &Suspect) -> Result<Vec<String>> {
+        let params = LogParams {
+            container: Some(suspect.container.clone()),
+            previous: suspect.has_restarted,
+            tail_lines: Some(LINES),
+            limit_bytes: Some(MAX_BYTES),
+            ..LogParams::default()
+        };
+        let read = async { self.cluster.log(&suspect.pod, &params).await?.try_collect::<Vec<_>>().await };
+        let lines = within(PATIENCE, read).await.ok_or_else(|| Error::Refused("its node does not answer".into()))??;
+        // The kubelet says this with a success code, for a container that has been removed.
+        match &*lines {
+            [only] if only.starts_with("unable to retrieve container logs") => Err(Error::Refused(only.clone())),
+            _ => Ok(lines),
+        }
+    }
+}

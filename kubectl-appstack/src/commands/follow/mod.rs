@@ -1,0 +1,139 @@
+//! Follows stacks until all are ready, one has failed, or the time is up.
+
+mod board;
+mod evidence;
+
+use std::time::Duration;
+
+use appstack::status::Reason;
+use futures::future::select_all;
+use k8s_openapi::api::apps::v1::Deployment;
+use tokio::time::sleep;
+
+use self::board::Board;
+use self::evidence::Evidence;
+use crate::cluster::{Cluster, Update};
+use crate::duration::within;
+use crate::error::{Error, Result};
+use crate::progress::{self, Goal, Standing};
+use crate::rights::{Right, STACKS, may};
+use crate::stack::{Health, Stack};
+use crate::view::progress::Step;
+
+pub const FOR_EVIDENCE: &[Right] = &[may("list watch", "pods"), may("get", "pods/log")];
+pub const RIGHTS: &[Right] = &[may("list watch", STACKS), may("get", "configmaps"), FOR_EVIDENCE[0], FOR_EVIDENCE[1]];
+
+/// For what holds a wait up without the stack changing.
+const LOOK_AGAIN: Duration = Duration::from_secs(1);
+
+pub struct Awaited {
+    pub name: String,
+    /// `None` for one that is yet to be created.
+    pub uid: Option<String>,
+}
+
+impl From<&Stack> for Awaited {
+    fn from(stack: &Stack) -> Self {
+        Self { name: stack.name().into(), uid: stack.uid().map(Into::into) }
+    }
+}
+
+pub async fn all(cluster: &Cluster, awaited: &[Awaited], goal: &Goal, limit: Duration) -> Result<()> {
+    let board = Board::new(awaited.iter().map(|stack| stack.name.clone()));
+    // A stack that is ready is still followed, since it can fail while another is not.
+    let following = select_all(
+        awaited.iter().enumerate().map(|(place, stack)| Box::pin(follow(cluster, stack, goal, &board, place))),
+    );
+    let outcome = tokio::select! {
+        outcome = within(limit, following) => outcome,
+        never = board.keep_time() => never,
+    };
+    let namespace = cluster.namespace().unwrap_or_default().into();
+    outcome.ok_or_else(|| Error::TimedOut { namespace, name: board.first_unfinished().unwrap_or_default(), limit })?.0
+}
+
+/// Ends when its stack fails, or is the last to become ready.
+async fn follow(cluster: &Cluster, awaited: &Awaited, goal: &Goal, board: &Board, place: usize) -> Result<()> {
+    let (name, show) = (&awaited.name, |step| board.show(place, &step));
+    let (mut mirror, mut evidence) = (cluster.mirror_stack(name), Evidence::of(cluster, name));
+    let (mut uid, mut was_delivered) = (awaited.uid.clone(), false);
+    // While the watch is down, what it last saw may be stale, and must end no wait.
+    let (mut is_current, mut is_done) = (false, false);
+    loop {
+        tokio::select! {
+            update = mirror.next() => {
+                is_current = match update? {
+                    Update::Changed => true,
+                    Update::Interrupted(_) => {
+                        show(Step::note(name, "the watch was interrupted; resuming it"));
+                        false
+                    }
+                };
+            }
+            () = evidence.changed() => {}
+            () = sleep(LOOK_AGAIN), if !is_done => {}
+        }
+        if !is_current {
+            continue;
+        }
+
+        let stack = match mirror.objects().next().cloned().map(Stack::from) {
+            None if uid.is_none() => {
+                show(Step::note(name, "waiting for the stack to be created"));
+                continue;
+            }
+            Some(stack)
+                if stack.verdict().health != Health::Deleting
+                    && uid.as_deref().is_none_or(|uid| Some(uid) == stack.uid()) =>
+            {
+                stack
+            }
+            _ => return Err(Error::Deleted(name.clone())),
+        };
+        uid = stack.uid().map(Into::into);
+        if let Some(field) = goal.overwritten_in(&stack, was_delivered) {
+            return Err(Error::Superseded { name: name.clone(), field: field.into() });
+        }
+        was_delivered = goal.is_delivered_in(&stack);
+
+        let standing = match confirmed(cluster, &stack, goal, &evidence).await {
+            Err(error) if error.may_pass() => Standing::Held(error.to_string()),
+            standing => standing?,
+        };
+        show(Step::of(&stack, &standing));
+        is_done = standing == Standing::Done;
+        match standing {
+            Standing::Done if board.first_unfinished().is_none() => return Ok(()),
+            Standing::Failed(own_cause) => {
+                let reason = own_cause.map_or(stack.verdict().reason, |_| Reason::RolloutFailed.to_string());
+                let namespace = stack.namespace().into();
+                return Err(Error::Stalled {
+                    namespace,
+                    name: name.clone(),
+                    reason,
+                    log: evidence.last_words(&stack).await,
+                });
+            }
+            Standing::Done | Standing::Underway | Standing::Held(_) => evidence.gather(&stack).await,
+        }
+    }
+}
+
+/// Checks an end against what can change without the stack's generation.
+async fn confirmed(cluster: &Cluster, stack: &Stack, goal: &Goal, evidence: &Evidence<'_>) -> Result<Standing> {
+    if goal.restarted {
+        // A restart is of whatever serves, even while the spec's own release has failed.
+        let deployment = cluster.get(cluster.typed::<Deployment>(), stack.name()).await?;
+        let limits = stack.decode().ok().and_then(|typed| typed.spec.rollout).unwrap_or_default();
+        return Ok(deployment.map_or(Standing::Underway, |deployment| {
+            progress::of_restart(&deployment, evidence.pods(), &limits, cluster.now())
+        }));
+    }
+    match goal.standing(stack, cluster.now()) {
+        end @ (Standing::Done | Standing::Failed(_)) => {
+            let live = cluster.contents(stack.status.observed_config.keys()).await?;
+            Ok(progress::outdated_config(stack, &live).unwrap_or(end))
+        }
+        standing => Ok(standing),
+    }
+}

@@ -1,0 +1,47 @@
+//! `retry`: another attempt at the same revision.
+
+use appstack::keys;
+use appstack::status::Reason;
+use kube::ResourceExt;
+
+use super::flags::{Waiting, Writing};
+use super::{Verb, change, follow};
+use crate::cluster::{Cluster, Flags};
+use crate::error::{Error, Result};
+use crate::stack::Stack;
+
+pub const VERB: Verb = Verb {
+    name: "retry",
+    examples: "\
+# The image has been pushed by now
+kubectl appstack retry api --wait",
+    needs: &[change::RIGHTS],
+    uses: follow::RIGHTS,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack whose release failed
+    name: String,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    waiting: Waiting,
+}
+
+pub async fn run(args: Args, connection: &Flags) -> Result<()> {
+    let cluster = Cluster::connect(connection)?;
+    let edit = async |stack: &mut Stack| {
+        if stack.verdict().reason == Reason::RolloutComplete.as_str() {
+            let restart = stack.command("restart");
+            return Err(Error::Refused(format!(
+                "stack {:?} is ready, so there is nothing to retry; for new pods, run: {restart}",
+                stack.name()
+            )));
+        }
+        stack.object.annotations_mut().insert(keys::RETRY.into(), format!("{:.3}", cluster.now()));
+        Ok(())
+    };
+    let (stack, goal) = change::edit(&cluster, &args.name, &args.writing, "retried", edit).await?;
+    args.waiting.finish(&cluster, &stack, &goal).await
+}

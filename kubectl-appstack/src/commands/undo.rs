@@ -1,0 +1,108 @@
+//! `undo`: writes an earlier revision's fields back into the spec.
+
+use appstack::AppStack;
+use appstack::release::config::{self, snapshot_name};
+use appstack::release::{Phase, Revision, Source, pod_fields};
+use serde_json::Value;
+
+use super::flags::{Waiting, Writing};
+use super::{Verb, change, follow};
+use crate::cluster::{Cluster, Flags};
+use crate::error::{Error, Result};
+use crate::revisions::Revisions;
+use crate::rights::{REVISIONS, may};
+use crate::stack::Stack;
+use crate::{terminal, view};
+
+pub const VERB: Verb = Verb {
+    name: "undo",
+    examples: "\
+# After a rollback, make the spec say what is running; otherwise go back one
+kubectl appstack undo api --wait
+
+# See what going back to revision 4 would change
+kubectl appstack undo api --to-revision 4 --dry-run=server",
+    needs: &[change::RIGHTS, may("list", REVISIONS), may("get", "configmaps")],
+    uses: follow::RIGHTS,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack to take back
+    name: String,
+    /// A number from `history` [default: the last one that served before this spec]
+    #[arg(long, value_name = "N")]
+    to_revision: Option<i64>,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    waiting: Waiting,
+}
+
+pub async fn run(args: Args, connection: &Flags) -> Result<()> {
+    let cluster = Cluster::connect(connection)?;
+    let stack = cluster.stack(&args.name).await?;
+    let revisions = cluster.revisions(&stack).await?;
+    let typed = stack.decode()?;
+    let fields = pod_fields(&typed.spec);
+    let target = choose(&revisions, &typed, args.to_revision)
+        .map_err(|why| Error::Refused(format!("{why}; list them with: {}", stack.command("history"))))?;
+
+    // The revision is its ConfigMaps too, and those are not ours to write.
+    let contents = cluster.contents(target.snapshots.keys()).await?;
+    let differing =
+        target.snapshots.iter().filter(|(name, snapshot)| snapshot_name(&typed, name, contents[*name]) != **snapshot);
+    let differing: Vec<_> = differing.map(|(name, snapshot)| (name.clone(), snapshot.clone())).collect();
+    if !differing.is_empty() {
+        return Err(Error::ConfigDiffers { revision: target.number, namespace: stack.namespace().into(), differing });
+    }
+
+    let restore = async |read: &mut Stack| {
+        if read.spec() != stack.spec() {
+            return Err(Error::Conflict(args.name.clone()));
+        }
+        let names = [&fields, revisions.source(target)]
+            .into_iter()
+            .filter_map(Value::as_object)
+            .flat_map(|fields| fields.keys());
+        names.for_each(|name| read.set(name, revisions.source(target)[name].clone()));
+        if !target.record.sources.is_empty() && !stands_for(target, &read.decode()?) {
+            let cause = format!(
+                "{target} also differs in settings that undo leaves alone (rollout.zeroDowntime, rollout.liveConfigMaps, service or autoscaling)"
+            );
+            if read.spec() == stack.spec() {
+                return Err(Error::Refused(format!("{cause}; change those back by hand")));
+            }
+            terminal::tell(view::notice::warning(&format!("{cause}, so this is a new revision")));
+        }
+        Ok(())
+    };
+    let (stack, goal) =
+        change::edit(&cluster, &args.name, &args.writing, &format!("restored to {target}"), restore).await?;
+    args.waiting.finish(&cluster, &stack, &goal).await
+}
+
+/// Whatever its ConfigMaps now contain.
+fn stands_for(revision: &Revision, stack: &AppStack) -> bool {
+    let source = Source::of(stack, &config::in_use(stack).into_keys().map(|name| (name, None)).collect());
+    revision.record.sources.iter().any(|known| known.spec == source.spec)
+}
+
+fn choose<'a>(revisions: &'a Revisions, stack: &AppStack, number: Option<i64>) -> Result<&'a Revision, String> {
+    let history = &revisions.history;
+    if let Some(number) = number {
+        return history
+            .revisions()
+            .iter()
+            .find(|revision| revision.number == number)
+            .ok_or(format!("no revision {number} is kept"));
+    }
+    let serving = history.serving();
+    // A spec that failed, waits or is still rolling out is undone by returning to what serves.
+    let spec_serves = serving.is_some_and(|serving| {
+        history.head() == Some(serving) && serving.record.phase != Phase::Failed && stands_for(serving, stack)
+    });
+    let has_served = |revision: &&Revision| matches!(revision.record.phase, Phase::Ready | Phase::Stable);
+    let earlier = || history.revisions().iter().filter(|revision| Some(*revision) != serving).find(has_served);
+    serving.filter(has_served).filter(|_| !spec_serves).or_else(earlier).ok_or("no earlier revision has served".into())
+}

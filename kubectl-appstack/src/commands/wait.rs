@@ -1,0 +1,61 @@
+//! `wait`: the gate of a pipeline.
+
+use std::time::Duration;
+
+use futures::future::try_join_all;
+
+use super::Verb;
+use super::follow::{self, Awaited};
+use crate::cluster::{Cluster, Flags};
+use crate::duration;
+use crate::error::{Error, Result};
+use crate::progress::Goal;
+use crate::rights::{STACKS, may};
+
+pub const VERB: Verb = Verb {
+    name: "wait",
+    examples: "\
+# After kubectl apply: pass only once neither release can be rolled back
+kubectl appstack wait api worker --stable --timeout 10m
+
+# After a push to Git: first wait for Argo CD or Flux to deliver the image
+kubectl appstack wait api --image registry.example/api:1.5.0",
+    needs: &[may("get list watch", STACKS), may("get", "configmaps")],
+    uses: follow::FOR_EVIDENCE,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stacks to wait for
+    #[arg(value_name = "NAME", required_unless_present = "selector", conflicts_with = "selector")]
+    names: Vec<String>,
+    /// Wait for the stacks that now have these labels
+    #[arg(short = 'l', long)]
+    selector: Option<String>,
+    /// First wait for the stack to exist and to have this image
+    #[arg(long, value_name = "REF", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    image: Option<String>,
+    /// Also wait out the stabilization window, after which nothing is rolled back
+    #[arg(long)]
+    stable: bool,
+    /// How long to wait in all; 0 waits for ever
+    #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = duration::parse)]
+    timeout: Duration,
+}
+
+pub async fn run(args: Args, connection: &Flags) -> Result<()> {
+    let cluster = Cluster::connect(connection)?;
+    let by_name = async |name: &String| match cluster.stack(name).await {
+        Err(Error::NoSuchStack { .. }) if args.image.is_some() => Ok(Awaited { name: name.clone(), uid: None }),
+        found => found.map(|stack| Awaited::from(&stack)),
+    };
+    let awaited = match &args.selector {
+        Some(selector) => cluster.stacks(Some(selector)).await?.iter().map(Awaited::from).collect(),
+        None => try_join_all(args.names.iter().map(by_name)).await?,
+    };
+    if awaited.is_empty() {
+        return Err(Error::Refused("no stack has these labels; check -l and -n".into()));
+    }
+    follow::all(&cluster, &awaited, &Goal { image: args.image, stable: args.stable, ..Goal::default() }, args.timeout)
+        .await
+}

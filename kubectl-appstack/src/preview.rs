@@ -1,0 +1,138 @@
+//! What the operator would make of a stack, and what that would do to its pods.
+
+use appstack::release::config::Contents;
+use appstack::release::{History, Ledger, Phase, Revision, Source};
+use appstack::render::{self, Child, ChildKind, NamespaceDefaults};
+use appstack::{AppStack, json};
+use kube::ResourceExt;
+use kube::api::DynamicObject;
+use serde_json::Value;
+
+use crate::delta;
+use crate::gitops::Manager;
+
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+/// One object before and after. Null stands for one that does not exist.
+pub struct Pair {
+    /// `None` for the stack itself.
+    pub kind: Option<ChildKind>,
+    pub name: String,
+    pub live: Value,
+    pub next: Value,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Consequence {
+    Nothing,
+    /// The stack differs, and none of its children would.
+    SettingsOnly,
+    ScalesOnly,
+    UpdatesInPlace,
+    RestartsPods,
+    Creates,
+    Suspended,
+    /// The spec is that of an attempt that failed, which is not tried again by itself.
+    StaysFailed,
+}
+
+pub struct Preview {
+    /// As `namespace/name`.
+    pub stack: String,
+    /// Only those that differ.
+    pub pairs: Vec<Pair>,
+    pub consequence: Consequence,
+    /// The `preDeploy` steps that would run first.
+    pub steps: Vec<String>,
+    /// Required ConfigMaps that neither the cluster nor the input has.
+    pub missing_config: Vec<String>,
+}
+
+/// The steps' Jobs and the children, as they are before any cluster has a say.
+pub fn offline(stack: &AppStack) -> Vec<Value> {
+    let (namespace, ledger) = (NamespaceDefaults::default(), Ledger::default());
+    let jobs = ledger
+        .pending(&stack.spec)
+        .map(|(step, key)| json::to_value(&render::job(stack, step, key, render::pod_template(stack, namespace))));
+    jobs.chain(render::stack(stack, namespace).children.into_iter().map(|child| child.object)).collect()
+}
+
+/// The children once the stack has settled, and whether that is with its spec's release still failed.
+pub fn settled(
+    stack: &AppStack,
+    history: &History,
+    contents: &Contents,
+    namespace: NamespaceDefaults,
+) -> (Vec<Child>, bool) {
+    let wanted = history.revision_for(Source::of(stack, contents), || Revision::render(stack, contents, namespace));
+    let is_retry = history.head().is_some_and(|head| head.record.is_retried_by(stack));
+    let stays_failed =
+        !is_retry && history.head().is_some_and(|head| head.id == wanted.id && head.record.phase == Phase::Failed);
+    let running = history.target().filter(|_| stays_failed).unwrap_or(&wanted);
+    (render::around(stack, running.template(), None).children, stays_failed)
+}
+
+impl Consequence {
+    /// Of pairs that differ.
+    pub fn of(pairs: &[Pair], is_suspended: bool, stays_failed: bool) -> Self {
+        let children = || pairs.iter().filter(|pair| pair.kind.is_some());
+        let deployment = children().find(|pair| pair.kind == Some(ChildKind::Deployment));
+        let only_scales = |pair: &Pair| {
+            pair.kind == Some(ChildKind::Autoscaler)
+                || delta::between(&pair.live, &pair.next).iter().all(|change| change.path == "spec.replicas")
+        };
+        match deployment {
+            _ if pairs.is_empty() && stays_failed => Self::StaysFailed,
+            _ if pairs.is_empty() => Self::Nothing,
+            _ if children().next().is_none() => Self::SettingsOnly,
+            _ if is_suspended => Self::Suspended,
+            Some(pair) if pair.live.is_null() => Self::Creates,
+            Some(pair) if pair.live["spec"]["template"] != pair.next["spec"]["template"] => Self::RestartsPods,
+            _ if children().all(only_scales) => Self::ScalesOnly,
+            _ => Self::UpdatesInPlace,
+        }
+    }
+}
+
+/// Without what the API server and controllers keep for themselves.
+pub fn as_written(object: &impl serde::Serialize) -> Value {
+    const BOOKKEEPING: [&str; 4] =
+        [LAST_APPLIED, "deployment.kubernetes.io/revision", appstack::keys::CHANGED_BY, appstack::keys::MANAGED_KEYS];
+    let mut object = json::to_value(object);
+    if let Some(fields) = object.as_object_mut() {
+        fields.remove("status");
+    }
+    if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
+        if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
+            annotations.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
+        }
+        let is_empty = |value: &Value| value.as_object().is_some_and(serde_json::Map::is_empty);
+        metadata.retain(|key, value| {
+            matches!(key.as_str(), "name" | "namespace" | "labels" | "annotations") && !is_empty(value)
+        });
+    }
+    object
+}
+
+/// The manifest that the next apply replaces, and so removes fields of. Only kubectl's own apply records it.
+pub fn last_applied(object: &DynamicObject) -> Value {
+    let is_applied = object.managed_fields().iter().any(|write| write.operation.as_deref() == Some("Apply"));
+    let manifest = match object.annotations().get(LAST_APPLIED) {
+        Some(recorded) => serde_json::from_str(recorded).unwrap_or_default(),
+        None if is_applied || Manager::of(&object.metadata).is_some() => object.data.clone(),
+        None => Value::Null,
+    };
+    as_written(&manifest)
+}
+
+/// The merge patch that `kubectl apply` would send: the manifest, and a null for each field that it has dropped.
+pub fn apply_patch(earlier: &Value, manifest: &Value) -> Value {
+    let mut patch = manifest.clone();
+    if let (Value::Object(earlier), Value::Object(fields)) = (earlier, &mut patch) {
+        for (name, before) in earlier {
+            let after = fields.get(name).map_or(Value::Null, |after| apply_patch(before, after));
+            fields.insert(name.clone(), after);
+        }
+    }
+    patch
+}

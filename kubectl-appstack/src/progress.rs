@@ -1,0 +1,248 @@
+//! Decides whether a wait is over.
+
+use appstack::diagnosis::{PodHealth, Symptom};
+use appstack::release::config::{self, Contents};
+use appstack::status::{ConditionType, Reason};
+use appstack::{RolloutSection, keys, profile};
+use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
+use kube::api::ObjectMeta;
+use serde_json::Value;
+
+use crate::stack::{Health, Stack};
+
+/// What a wait asks for beyond Ready.
+#[derive(Clone, Default)]
+pub struct Goal {
+    pub image: Option<String>,
+    pub stable: bool,
+    /// The Deployment was restarted, which the stack's generation does not show.
+    pub restarted: bool,
+    /// The fields of the spec that were just written. If they are put back, Ready is no success.
+    pub written: Vec<(String, Value)>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// The stack's own verdict says why.
+    Underway,
+    /// The verdict is not the whole story, for this reason.
+    Held(String),
+    Done,
+    /// With the cause, unless the verdict has it.
+    Failed(Option<String>),
+}
+
+impl Goal {
+    pub fn of_change(before: &Stack, after: &Stack) -> Self {
+        let fields =
+            [before, after].into_iter().filter_map(|stack| stack.spec().as_object()).flat_map(|spec| spec.keys());
+        let changed = fields.filter(|field| before.spec()[field] != after.spec()[field]);
+        Self { written: changed.map(|field| (field.clone(), after.spec()[field].clone())).collect(), ..Self::default() }
+    }
+
+    /// A field that no longer has the value that is waited for. The image counts once it `was_delivered`.
+    pub fn overwritten_in(&self, stack: &Stack, was_delivered: bool) -> Option<&str> {
+        let written =
+            self.written.iter().find(|(field, value)| stack.spec()[field] != *value).map(|(field, _)| &**field);
+        written.or((was_delivered && !self.is_delivered_in(stack)).then_some("image"))
+    }
+
+    /// A tool may have pinned the tag to its digest on the way.
+    pub fn is_delivered_in(&self, stack: &Stack) -> bool {
+        let unpinned = stack.image().split('@').next();
+        self.image.as_deref().is_none_or(|wanted| wanted == stack.image() || Some(wanted) == unpinned)
+    }
+
+    /// `Done` and `Failed` hold only if [`outdated_config`] then finds nothing.
+    pub fn standing(&self, stack: &Stack, now: Timestamp) -> Standing {
+        if let Some(image) = self.image.as_ref().filter(|_| !self.is_delivered_in(stack)) {
+            return Standing::Held(format!("waiting for the spec to have {image}; it has {}", stack.image()));
+        }
+        let health = stack.verdict().health;
+        if health == Health::Unseen {
+            return Standing::Underway;
+        }
+        if stack.status.observed_retry.as_ref() != stack.object.annotations().get(keys::RETRY) {
+            return Standing::Held("the operator has not yet seen the retry".into());
+        }
+        match health {
+            Health::Stalled => Standing::Failed(None),
+            Health::Ready if !has_its_profile(stack, now) => {
+                Standing::Held("the operator has not yet switched the scaling profile".into())
+            }
+            // With no pod there is nothing to judge, and the window never begins.
+            Health::Ready if self.stable && stack.status.replicas > 0 && !is_stable(stack) => {
+                Standing::Held("ready, and waiting out the stabilization window".into())
+            }
+            Health::Ready => Standing::Done,
+            _ => Standing::Underway,
+        }
+    }
+}
+
+fn is_stable(stack: &Stack) -> bool {
+    stack.status.revision.as_ref().is_some_and(|revision| revision.stable)
+}
+
+fn has_its_profile(stack: &Stack, now: Timestamp) -> bool {
+    stack
+        .decode()
+        .map_or(true, |typed| profile::active(&typed, now).unwrap_or_default() == stack.status.scaling_profile)
+}
+
+/// Holds the wait if the status describes other contents than the ConfigMaps now have.
+pub fn outdated_config(stack: &Stack, live: &Contents) -> Option<Standing> {
+    let (name, _) = config::as_observed(live)
+        .into_iter()
+        .find(|(name, content)| stack.status.observed_config.get(name) != Some(content))?;
+    Some(Standing::Held(format!("the operator has not yet seen the change to ConfigMap {name:?}")))
+}
+
+/// The operator does not judge a restart, which is no release. So its pods are held to the stack's limits here.
+pub fn of_restart<'a>(
+    deployment: &Deployment,
+    pods: impl Iterator<Item = &'a Pod>,
+    limits: &RolloutSection,
+    now: Timestamp,
+) -> Standing {
+    let restart = |metadata: &'_ ObjectMeta| metadata.annotations.as_ref()?.get(keys::RESTARTED_AT).cloned();
+    let new_pods =
+        pods.filter(|pod| restart(&pod.metadata) == deployment.spec.template.metadata.as_ref().and_then(restart));
+    let failure = new_pods.map(PodHealth::of).find_map(|pod| {
+        let is_lasting_error = |symptom: &Symptom| {
+            matches!(symptom.diagnosis.reason, Reason::ImagePullFailed | Reason::ContainerConfigError)
+                && now.duration_since(symptom.since) >= limits.fail_after()
+        };
+        let crash =
+            pod.crash.filter(|crash| crash.restarts >= limits.fail_after_restarts()).map(|crash| crash.diagnosis);
+        crash.or(pod.symptom.filter(is_lasting_error).map(|symptom| symptom.diagnosis))
+    });
+    let (wanted, status) = (deployment.spec.replicas.unwrap_or(1), deployment.status.clone().unwrap_or_default());
+    let [all, updated, available] =
+        [status.replicas, status.updated_replicas, status.available_replicas].map(Option::unwrap_or_default);
+    let mut reasons = status.conditions.iter().flatten().filter_map(|condition| condition.reason.as_deref());
+    if status.observed_generation < deployment.metadata.generation {
+        Standing::Held("the restart is starting".into())
+    } else if all == wanted && updated == wanted && available >= wanted {
+        Standing::Done
+    } else if let Some(failure) = failure {
+        Standing::Failed(Some(failure.message))
+    } else if reasons.any(|reason| reason == "ProgressDeadlineExceeded") {
+        Standing::Failed(Some("the restart passed the progress deadline".into()))
+    } else {
+        Standing::Held(format!("{updated} of {wanted} pods are restarted"))
+    }
+}
+
+/// A container whose log may explain a failure.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspect {
+    pub pod: String,
+    pub container: String,
+    /// A new count means a new log.
+    restarts: i32,
+    /// It runs again, and the log of interest is that of the run before.
+    pub has_restarted: bool,
+}
+
+/// The failing container of the newest pod that has one.
+pub fn suspect<'a>(pods: impl Iterator<Item = &'a Pod>) -> Option<Suspect> {
+    let suspects = pods.filter_map(|pod| {
+        let status = pod.status.as_ref()?;
+        let containers = || status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+        let health = PodHealth::of(pod);
+        let failed_exit = |container: &&ContainerStatus| {
+            container.state.iter().filter_map(|state| state.terminated.as_ref()).any(|exit| exit.exit_code != 0)
+        };
+        let container = if health.is_over {
+            containers().find(failed_exit).filter(|_| pod.metadata.deletion_timestamp.is_none())
+        } else if health.crash.is_some() {
+            containers().max_by_key(|container| (container.restart_count, failed_exit(container)))
+        } else {
+            let fails_probe = health.symptom.is_some_and(|symptom| symptom.diagnosis.reason == Reason::ProbeFailing);
+            containers().find(|container| fails_probe && !container.ready)
+        }?;
+        let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
+        let suspect = Suspect {
+            pod: pod.name_any(),
+            container: container.name.clone(),
+            restarts: container.restart_count + i32::from(!is_running),
+            has_restarted: is_running && container.restart_count > 0,
+        };
+        Some((pod.creation_timestamp(), suspect))
+    });
+    suspects.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, suspect)| suspect)
+}
+
+/// Whether a pod runs what the spec now asks for, as far as its image shows.
+pub fn runs_the_spec(stack: &Stack, pod: &Pod) -> bool {
+    pod.spec.iter().flat_map(|spec| &spec.containers).any(|container| container.image.as_deref() == Some(stack.image()))
+}
+
+/// Whether a container's output could say more about the stack's failure.
+pub fn may_be_in_a_log(stack: &Stack) -> bool {
+    let has_run = |reason: &str| {
+        let logged =
+            [Reason::ContainerCrashed, Reason::OOMKilled, Reason::ProbeFailing, Reason::ProgressDeadlineExceeded];
+        logged.iter().any(|logged| logged.as_str() == reason)
+    };
+    match stack.current(ConditionType::Stalled).and_then(|stalled| Reason::parse(&stalled.reason)) {
+        Some(Reason::RolledBack | Reason::RolloutFailed) => {
+            stack.status.last_failure.as_ref().is_none_or(|failure| has_run(&failure.reason))
+        }
+        Some(Reason::PreDeployFailed) | None => true,
+        Some(_) => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use appstack::Digest;
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{now, ready, rolled_back};
+
+    #[test]
+    fn the_verdict_on_an_earlier_spec_retry_or_config_ends_no_wait() {
+        for (mut stack, end) in [(ready(), Standing::Done), (rolled_back(), Standing::Failed(None))] {
+            let goal = Goal::default();
+            assert_eq!(goal.standing(&stack, now()), end);
+
+            stack.status.observed_config.insert("app".into(), Digest::of(&1).to_string());
+            assert_eq!(outdated_config(&stack, &[("app".into(), Some(Digest::of(&1)))].into()), None);
+            assert!(outdated_config(&stack, &[("app".into(), Some(Digest::of(&2)))].into()).is_some());
+            assert!(outdated_config(&stack, &[("app".into(), None)].into()).is_some());
+
+            stack.object.annotations_mut().insert(keys::RETRY.into(), "1".into());
+            assert!(matches!(goal.standing(&stack, now()), Standing::Held(_)));
+
+            stack.object.metadata.generation = Some(3);
+            assert_eq!(goal.standing(&stack, now()), Standing::Underway);
+        }
+    }
+
+    #[test]
+    fn an_image_is_delivered_with_or_without_its_digest() {
+        let mut stack = ready();
+        stack.object.data["spec"]["image"] = json!("api:2@sha256:ab");
+        let delivered = |image: &str| Goal { image: Some(image.into()), ..Goal::default() }.is_delivered_in(&stack);
+
+        assert_eq!(
+            ["api:2", "api:2@sha256:ab", "api:2@sha256:cd", "api", "api:20"].map(delivered),
+            [true, true, false, false, false]
+        );
+    }
+
+    #[test]
+    fn a_stack_with_no_pods_has_no_window_to_wait_out() {
+        let (mut stack, goal) = (ready(), Goal { stable: true, ..Goal::default() });
+        assert!(matches!(goal.standing(&stack, now()), Standing::Held(_)));
+
+        stack.status.replicas = 0;
+        assert_eq!(goal.standing(&stack, now()), Standing::Done);
+    }
+}

@@ -1,0 +1,83 @@
+//! A stack's revisions, with the specs that they were made from.
+
+use std::collections::HashMap;
+
+use appstack::Digest;
+use appstack::release::{History, Phase, Revision};
+use kube::api::DynamicObject;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::delta::{self, Change};
+
+#[derive(Default)]
+pub struct Revisions {
+    pub history: History,
+    sources: HashMap<Digest, Value>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Rolling,
+    Serving,
+    Failed,
+    /// It rolled out, and a later one took its place.
+    Replaced,
+    /// A later one came before it had rolled out.
+    Abandoned,
+}
+
+impl FromIterator<DynamicObject> for Revisions {
+    fn from_iter<I: IntoIterator<Item = DynamicObject>>(objects: I) -> Self {
+        let mut sources = HashMap::new();
+        let read = objects.into_iter().filter_map(|mut object| {
+            Revision::read(&object)
+                .inspect(|revision| drop(sources.insert(revision.id, object.data["data"]["source"].take())))
+        });
+        Self { history: read.collect(), sources }
+    }
+}
+
+impl Revisions {
+    pub fn newest_first(&self) -> Vec<&Revision> {
+        let mut revisions = Vec::from_iter(self.history.revisions());
+        revisions.sort_by_key(|revision| -revision.number);
+        revisions
+    }
+
+    /// The fields of the spec that reach its pods.
+    pub fn source(&self, revision: &Revision) -> &Value {
+        self.sources.get(&revision.id).unwrap_or(&Value::Null)
+    }
+
+    pub fn outcome(&self, revision: &Revision) -> Outcome {
+        match revision.record.phase {
+            Phase::Failed => Outcome::Failed,
+            _ if self.history.serving() == Some(revision) => Outcome::Serving,
+            Phase::Rolling if self.history.head() == Some(revision) => Outcome::Rolling,
+            Phase::Rolling => Outcome::Abandoned,
+            Phase::Ready | Phase::Stable => Outcome::Replaced,
+        }
+    }
+
+    /// The revision that served when this one began, if it is still kept.
+    pub fn before(&self, revision: &Revision) -> Option<&Revision> {
+        self.history.get(revision.record.previous)
+    }
+
+    /// The fields that differ, then the ConfigMaps.
+    pub fn changes(&self, from: &Revision, to: &Revision) -> Vec<Change> {
+        let mut changes = delta::between(self.source(from), self.source(to));
+        for (name, snapshot) in &to.snapshots {
+            if let Some(earlier) = from.snapshots.get(name).filter(|earlier| *earlier != snapshot) {
+                changes.push(Change {
+                    path: format!("ConfigMap/{name}"),
+                    from: earlier.clone().into(),
+                    to: snapshot.clone().into(),
+                });
+            }
+        }
+        changes
+    }
+}

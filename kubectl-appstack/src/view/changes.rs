@@ -1,0 +1,31 @@
+//! Changed fields, a line each.
+
+use serde_json::Value;
+
+use super::layout::Text;
+use super::text::{FAINT, Line};
+use crate::delta::Change;
+
+const MAX_CHANGES: usize = 8;
+const MAX_VALUE_WIDTH: usize = 64;
+
+pub fn render(changes: &[Change], indent: usize) -> Text {
+    let rest =
+        changes.len().checked_sub(MAX_CHANGES + 1).map(|beyond| Line::new(FAINT, format!("and {} more", beyond + 1)));
+    let lines = changes.iter().take(MAX_CHANGES).map(line).chain(rest);
+    lines.map(|line| Text::hanging(Line::from(" ".repeat(indent)).then(&line), indent + 2)).collect()
+}
+
+pub fn line(Change { path, from, to }: &Change) -> Line {
+    let shown = |value: &Value| {
+        Line::from(value.as_str().filter(|text| !text.is_empty()).map_or_else(|| value.to_string(), Into::into))
+            .shortened(MAX_VALUE_WIDTH)
+    };
+    let line = Line::from(format!("{path}: "));
+    match (from, to) {
+        _ if path.starts_with("ConfigMap/") => line.plain("other contents"),
+        (Value::Null, to) => line.styled(FAINT, "added ").then(&shown(to)),
+        (from, Value::Null) => line.styled(FAINT, "removed ").then(&shown(from)),
+        (from, to) => line.then(&shown(from)).styled(FAINT, " → ").then(&shown(to)),
+    }
+}
