@@ -12,6 +12,7 @@ pub mod image;
 pub mod json;
 pub mod names;
 mod path;
+pub mod plain;
 pub mod profile;
 pub mod quantity;
 pub mod release;

@@ -95,6 +95,6 @@ const fn label(milestone: Milestone) -> Option<&'static str> {
         Milestone::Stable => Some("stable"),
         Milestone::Failed => Some("failed"),
         Milestone::RolledBack => Some("rolled_back"),
-        Milestone::Resumed | Milestone::Respelled => None,
+        Milestone::Adopted | Milestone::Resumed | Milestone::Respelled => None,
     }
 }

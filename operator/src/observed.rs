@@ -1,7 +1,7 @@
 //! Everything that a pass knows about one stack.
 
 use appstack::{
-    AppStack, Finding,
+    AppStack, Digest, Finding,
     diagnosis::PodHealth,
     release::{
         History, Ledger, Revision, Source,
@@ -14,7 +14,7 @@ use appstack::{
 use k8s_openapi::jiff::Timestamp;
 
 use crate::cache::{ConfigState, Content, Kept, KeptKind, LiveChild, LiveJob, Rollout, StepPod};
-use crate::release::Peers;
+use crate::release::{Peers, Predecessor};
 
 pub struct Observed {
     /// With an empty spec if that cannot be read.
@@ -31,6 +31,7 @@ pub struct Observed {
     pub ledger: Ledger,
     pub step_pods: Vec<StepPod>,
     pub peers: Peers,
+    pub predecessor: Option<Predecessor>,
     /// The scaling profile in force, which is already merged into `stack`.
     pub profile: Result<Option<ActiveProfile>, Vec<Finding>>,
     pub namespace: NamespaceDefaults,
@@ -58,6 +59,7 @@ impl Observed {
             ledger: Ledger::default(),
             step_pods: Vec::new(),
             peers: Peers::new(),
+            predecessor: None,
             profile: Ok(None),
             namespace: NamespaceDefaults::default(),
         }
@@ -107,15 +109,43 @@ impl Observed {
         self.pods.iter().filter(move |pod| pod.revision == id && !pod.is_over)
     }
 
+    /// Whether the stack's name may be that of a Deployment that is not its own yet. A new stack with the default
+    /// selector hardly ever meets one, and finds out by creating its own.
+    pub fn may_have_predecessor(&self) -> bool {
+        let is_in_sight = || self.children.iter().any(|child| child.kind == ChildKind::Deployment);
+        self.rollout().is_none()
+            && (self.stack.spec.selector.is_some() || self.history.head().is_some() || is_in_sight())
+    }
+
+    /// The adopted revision that serves, while there is something to know about its pods.
+    pub fn adopted_in_question(&self) -> Option<&Revision> {
+        let adopted = [self.history.target(), self.history.serving()]
+            .into_iter()
+            .flatten()
+            .find(|revision| revision.is_adopted)?;
+        let rollout = self.rollout()?;
+        let is_at_rest =
+            rollout.is_complete(0) && rollout.revision == Some(adopted.id) && self.history.target() == Some(adopted);
+        (!is_at_rest).then_some(adopted)
+    }
+
+    /// Of the pods that the selector finds, those of no other revision are the adopted one's.
+    pub fn attribute_pods(&mut self, adopted: Digest, selected: impl Iterator<Item = PodHealth>) {
+        for pod in selected.filter(|pod| self.history.get(pod.revision).is_none()) {
+            self.pods.retain(|known| known.name != pod.name);
+            self.pods.push(PodHealth { revision: Some(adopted), ..pod });
+        }
+    }
+
     pub fn config_contents(&self) -> Contents {
         self.config.iter().map(|used| (used.name.clone(), used.state.content)).collect()
     }
 
     /// The ConfigMaps that differ from the latest attempt's, if nothing else does.
     pub fn config_changed_alone(&self, source: Source) -> Vec<&UsedConfig> {
-        let Some(head) =
-            self.history.head().filter(|head| head.record.sources.iter().any(|known| known.spec == source.spec))
-        else {
+        let differs_in_config =
+            |known: &[Source]| !known.contains(&source) && known.iter().any(|known| known.spec == source.spec);
+        let Some(head) = self.history.head().filter(|head| differs_in_config(&head.record.sources)) else {
             return Vec::new();
         };
         self.config.iter().filter(|used| head.snapshots.get(&used.name) != Some(&self.snapshot_name(used))).collect()

@@ -78,6 +78,10 @@ async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Re
     observed.config =
         config.inspect_err(|error| warn!(%error, "cannot read a ConfigMap; retrying")).map_err(|_| Outdated)?;
 
+    let unlabelled = writer.read_unlabelled(observed).await;
+    unlabelled
+        .inspect_err(|error| warn!(%error, "cannot read what is being adopted; retrying"))
+        .map_err(|_| Outdated)?;
     let mut release = decide(observed, now);
     if observed.stack.spec.is_suspended() {
         return Ok((plan(observed, Release { wake_at: None, ..release }), outcome));

@@ -22,7 +22,8 @@ pub const MANAGED_KEYS: &str = "apps.htunn.io/managed-keys";
 /// Annotation on pods: the defaults that were derived for them.
 pub const DERIVED: &str = "apps.htunn.io/derived";
 
-/// Label on pods: the digest of their revision's template.
+/// Label on pods: the digest of their revision's template. An adopted template is left as it is, so there it is an
+/// annotation on the Deployment.
 pub const REVISION: &str = "apps.htunn.io/revision";
 /// Annotation on a stack: each new value opens another attempt at its revision.
 pub const RETRY: &str = "apps.htunn.io/retry";

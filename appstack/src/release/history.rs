@@ -34,7 +34,8 @@ impl History {
     pub fn revision_for(&self, source: Source, render: impl FnOnce() -> Revision) -> Revision {
         self.standing_for(source).cloned().unwrap_or_else(|| {
             let rendered = render();
-            self.get(Some(rendered.id)).cloned().unwrap_or(rendered)
+            let adopted = self.0.iter().find(|revision| revision.record.renders_as == Some(rendered.id));
+            adopted.or(self.get(Some(rendered.id))).cloned().unwrap_or(rendered)
         })
     }
 

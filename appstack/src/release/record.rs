@@ -25,6 +25,7 @@ pub enum Trigger {
     Spec,
     Config,
     Retry,
+    Adoption,
 }
 
 #[skip_serializing_none]
@@ -36,6 +37,8 @@ pub struct Record {
     pub sequence: i64,
     /// The latest specs that render as this revision, the newest last.
     pub sources: Vec<Source>,
+    /// For an adopted template: the revision that a spec of the same pods renders as, whose place it takes.
+    pub renders_as: Option<Digest>,
     /// The value of the stack's retry annotation that has been acted on.
     pub retry: Option<String>,
 

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::{Phase, Record, config, source::pod_fields};
 use crate::{
-    AppStack, Digest, Metadata, StringMap, json, keys,
-    render::{self, NamespaceDefaults},
+    AppStack, Digest, Metadata, StringMap, json, keys, plain,
+    render::{self, NamespaceDefaults, Rendered},
     status::ServingRevision,
 };
 
@@ -27,6 +27,8 @@ pub struct Revision {
     /// The name of each ConfigMap's snapshot.
     pub snapshots: StringMap,
     pub record: Record,
+    /// Its template was a running Deployment's, and does not have its label.
+    pub is_adopted: bool,
     /// As JSON, which is a fraction of the typed size.
     template: Arc<str>,
 }
@@ -49,8 +51,23 @@ impl Revision {
             image: stack.spec.image().to_owned(),
             snapshots,
             record: Record::default(),
+            is_adopted: false,
             template: template.to_string().into(),
         }
+    }
+
+    /// The revision that a running Deployment's template is, before any attempt. `None` for one that cannot be read.
+    pub fn adopt(template: &Value) -> Option<Self> {
+        let template = json::to_value(&PodTemplateSpec::deserialize(template).ok()?);
+        Some(Self {
+            id: Digest::of(&("adopted", &template)),
+            number: 0,
+            image: template["spec"]["containers"][0]["image"].as_str()?.to_owned(),
+            snapshots: StringMap::new(),
+            record: Record::default(),
+            is_adopted: true,
+            template: template.to_string().into(),
+        })
     }
 
     /// `None` for an object that is not one of ours.
@@ -68,6 +85,7 @@ impl Revision {
                 .get(keys::RELEASE)
                 .and_then(|record| serde_json::from_str(record).ok())
                 .unwrap_or_default(),
+            is_adopted: data["adopted"] == true,
             template: data["template"].to_string().into(),
         })
     }
@@ -78,17 +96,25 @@ impl Revision {
 
     /// The object to create, for the stack that this was rendered from.
     pub fn to_object(&self, stack: &AppStack) -> Value {
+        let source = if self.is_adopted && self.record.sources.is_empty() {
+            plain::pod_fields(&stack.name_any(), &json::to_value(&self.template()))
+        } else {
+            pod_fields(&stack.spec)
+        };
         let mut object = json!({
             "apiVersion": "apps/v1",
             "kind": "ControllerRevision",
             "metadata": render::owned(stack, self.name(stack), Metadata::default()),
             "data": {
                 "format": FORMAT,
-                "source": pod_fields(&stack.spec),
+                "source": source,
                 "snapshots": self.snapshots,
                 "template": self.template(),
             },
         });
+        if self.is_adopted {
+            object["data"]["adopted"] = json!(true);
+        }
         json_patch::merge(&mut object, &self.to_patch());
         crate::child::list_managed_keys(&mut object);
         object
@@ -102,6 +128,23 @@ impl Revision {
     pub fn template(&self) -> PodTemplateSpec {
         // Both constructors have had it in typed form.
         serde_json::from_str(&self.template).unwrap_or_default()
+    }
+
+    /// The children around it. The Service follows the ports of the revision that is `serving`, if that is another.
+    pub fn children(&self, stack: &AppStack, serving: Option<&Self>) -> Rendered {
+        let serving = serving.filter(|serving| serving.id != self.id).map(Self::template);
+        let mut rendered = render::around(stack, self.template(), serving.as_ref());
+        if let Some(deployment) = rendered.children.first_mut().filter(|_| self.is_adopted) {
+            deployment.object["metadata"]["annotations"][keys::REVISION] = json!(self.id);
+        }
+        rendered
+    }
+
+    /// Selects its ReplicaSets among the stack's.
+    pub fn selector(&self) -> String {
+        let labels = self.template().metadata.and_then(|metadata| metadata.labels).unwrap_or_default();
+        let absent = (!labels.contains_key(keys::REVISION)).then(|| format!("!{}", keys::REVISION));
+        labels.iter().map(|(key, value)| format!("{key}={value}")).chain(absent).collect::<Vec<_>>().join(",")
     }
 
     pub fn summary(&self) -> ServingRevision {

@@ -149,7 +149,9 @@ fn advise(unknown: &str, fields: &BTreeMap<String, Shape>, path: &Path, f: &mut 
     let distances = fields.keys().map(|name| (strsim::damerau_levenshtein(&typed, &name.to_lowercase()), name));
     let alike = distances.min().filter(|(distance, _)| *distance <= typed.len().div_ceil(4));
     let holds_it = |shape: &Shape| matches!(shape, Shape::Struct { fields, .. } if fields.contains_key(unknown));
-    match (alike, fields.iter().find(|(_, shape)| holds_it(shape))) {
+    let sections: Vec<_> = fields.iter().filter(|(_, shape)| holds_it(shape)).collect();
+    // A field that many sections have, such as `name`, points to none of them.
+    match (alike, sections.first().filter(|_| sections.len() == 1)) {
         (Some((..=1, name)), _) | (Some((_, name)), None) => write!(f, "no such field; did you mean {name:?}?"),
         (_, Some((section, _))) => write!(f, "no such field; did you mean {}?", path.field(section).field(unknown)),
         (None, None) => f.write_str("no such field; check its spelling and indentation"),

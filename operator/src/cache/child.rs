@@ -123,8 +123,8 @@ impl Rollout {
         let status = &deployment.data["status"];
         Self {
             is_observed: status["observedGeneration"].as_i64() >= deployment.metadata.generation,
-            revision: deployment.data["spec"]["template"]["metadata"]["labels"][keys::REVISION]
-                .as_str()
+            revision: (deployment.annotations().get(keys::REVISION).map(String::as_str))
+                .or(deployment.data["spec"]["template"]["metadata"]["labels"][keys::REVISION].as_str())
                 .and_then(|label| label.parse().ok()),
             desired: count(&deployment.data["spec"]["replicas"]),
             total: count(&status["replicas"]),

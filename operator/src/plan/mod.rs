@@ -7,7 +7,7 @@ mod upkeep;
 use appstack::{
     Digest,
     release::Revision,
-    render::{self, Child, ChildKind, Rendered},
+    render::{Child, ChildKind, Rendered},
     status::{ChildRecord, ConditionType, Reason},
 };
 
@@ -49,8 +49,10 @@ pub struct Wanted {
     pub cause: Cause,
     /// For a Deployment that an autoscaler sizes: how many pods to run if it has none.
     pub autoscaled_start: Option<i32>,
-    /// For a Deployment that returns to a revision whose pods still run: that revision.
-    pub rejoins: Option<Digest>,
+    /// For a Deployment that returns to a revision whose pods still run: the selector of its ReplicaSets.
+    pub rejoins: Option<String>,
+    /// False for a Deployment until a pass has kept the template of the one that it would take over.
+    pub may_take_over: bool,
 }
 
 impl Wanted {
@@ -80,8 +82,7 @@ pub enum Cause {
 pub fn plan(observed: &Observed, release: Release) -> Plan {
     let chores = if observed.stack.spec.is_suspended() { Vec::new() } else { upkeep::chores(observed) };
     let Some(target) = observed.history.target() else { return Plan { release, chores, ..Plan::default() } };
-    let serving = observed.history.serving().filter(|serving| serving.id != target.id).map(Revision::template);
-    let Rendered { children, endpoint, urls } = render::around(&observed.stack, target.template(), serving.as_ref());
+    let Rendered { children, endpoint, urls } = target.children(&observed.stack, observed.history.serving());
     Plan {
         release,
         chores,
@@ -131,15 +132,17 @@ fn unconverged(observed: &Observed, child: Child) -> Option<Wanted> {
         None => Cause::New,
     };
     let is_deployment = child.kind == ChildKind::Deployment;
-    let running =
-        observed.history.target().filter(|target| observed.pods_of(target).next().is_some()).map(|target| target.id);
-    let rejoins =
-        running.filter(|_| is_deployment && observed.rollout().is_some_and(|rollout| rollout.revision != running));
+    let running = observed.history.target().filter(|target| is_deployment && observed.pods_of(target).next().is_some());
+    let rejoins = running
+        .filter(|running| observed.rollout().is_some_and(|rollout| rollout.revision != Some(running.id)))
+        .map(Revision::selector);
     Some(Wanted {
         child,
         rendered,
         cause,
         rejoins,
+        may_take_over: !is_deployment
+            || observed.predecessor.as_ref().is_some_and(|predecessor| predecessor.is_in(&observed.history)),
         autoscaled_start: autoscaled_start(observed).filter(|_| is_deployment),
     })
 }

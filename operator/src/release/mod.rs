@@ -1,6 +1,7 @@
 //! Decides the next step of a release: opening an attempt, or judging the open one. Each step is one write of one
 //! revision, and the children are then planned from what is stored. So a crash between writes changes no outcome.
 
+mod adopt;
 mod dependencies;
 mod judge;
 mod open;
@@ -16,6 +17,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use self::pre_deploy::Steps;
 pub use self::{
+    adopt::Predecessor,
     dependencies::{Peer, Peers},
     pre_deploy::Task,
 };
@@ -44,6 +46,7 @@ pub struct Step {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Milestone {
+    Adopted,
     Started,
     /// The spec wants the serving revision again.
     Resumed,
@@ -75,36 +78,48 @@ impl Release {
 impl Milestone {
     /// Whether the step is what makes the latest attempt stand for the spec.
     pub fn follows_the_spec(self) -> bool {
-        matches!(self, Self::Started | Self::Resumed | Self::Respelled)
+        matches!(self, Self::Adopted | Self::Started | Self::Resumed | Self::Respelled)
     }
 }
 
 pub fn decide(observed: &Observed, now: Timestamp) -> Release {
     let source = Source::of(&observed.stack, &observed.config_contents());
-    let steps = Steps::of(observed, source);
-    let (mut task, tend_at) = steps.tend(now);
-    let (mut wait, settles_at) = wait_for_config(observed, source, now).unzip();
-    if wait.is_none() {
-        let opening = open::follow_spec(observed, source, now);
-        // Going back to what serves is never held up, unless it brings a step that has not run.
-        let is_new = opening.as_ref().is_some_and(|step| step.milestone == Milestone::Started);
-        if steps.are_pending() || (is_new && steps.is_one_running()) {
-            let (step_wait, start) = steps.advance().unzip();
-            // Dependencies hold up a step's start, and say nothing about one that runs or has failed.
-            let start = start.flatten();
-            let blocker = start.as_ref().and_then(|_| dependencies::blocker(&observed.stack, &observed.peers));
-            task = task.or(start.filter(|_| blocker.is_none()));
-            wait = blocker.or(step_wait);
-        } else if is_new {
-            wait = dependencies::blocker(&observed.stack, &observed.peers);
-        }
-        if wait.is_none() && opening.is_some() {
-            return Release { step: opening, task, wait, wake_at: tend_at };
-        }
+    if let Some(adoption) = adopt::step(observed, source, now) {
+        return Release { step: Some(adoption), ..Release::default() };
     }
+    let steps = Steps::of(observed, source);
+    let (tending, tend_at) = steps.tend(now);
+    let (opening, start, wait, settles_at) = if let Some((wait, settles_at)) = wait_for_config(observed, source, now) {
+        (None, None, Some(wait), settles_at)
+    } else {
+        let opening = open::follow_spec(observed, source, now);
+        let (wait, start) = gate(observed, &steps, opening.as_ref()).unzip();
+        (opening.filter(|_| wait.is_none()), start.flatten(), wait, None)
+    };
     // The open attempt runs its course, even while the next one waits.
-    let (step, judge_at) = judge::judge(observed, now);
-    Release { step, task, wait, wake_at: [judge_at, tend_at, settles_at.flatten()].into_iter().flatten().min() }
+    let (step, judge_at) = opening.map_or_else(|| judge::judge(observed, now), |opening| (Some(opening), None));
+    Release {
+        step,
+        task: tending.or(start),
+        wait,
+        wake_at: [judge_at, tend_at, settles_at].into_iter().flatten().min(),
+    }
+}
+
+/// What holds up the opening of an attempt, and the step to start meanwhile.
+fn gate(observed: &Observed, steps: &Steps, opening: Option<&Step>) -> Option<(Wait, Option<Task>)> {
+    let dependency = || dependencies::blocker(&observed.stack, &observed.peers).map(|wait| (wait, None));
+    // Going back to what serves is never held up, unless it brings a step that has not run.
+    let is_new = opening.is_some_and(|step| step.milestone == Milestone::Started);
+    if !(steps.are_pending() || is_new) {
+        return None;
+    }
+    match steps.advance() {
+        // Dependencies hold up a step's start, and say nothing about one that runs or has failed.
+        start @ Some((_, Some(_))) => dependency().or(start),
+        None => dependency(),
+        running_or_failed => running_or_failed,
+    }
 }
 
 fn wait_for_config(observed: &Observed, source: Source, now: Timestamp) -> Option<(Wait, Option<Timestamp>)> {

@@ -44,11 +44,6 @@ impl<'a> Steps<'a> {
         self.next.is_some()
     }
 
-    /// Perhaps of an earlier spec.
-    pub fn is_one_running(&self) -> bool {
-        self.running().is_some()
-    }
-
     /// Sees to the Jobs that exist, whatever else the release waits for. With nothing to do, says when there may be.
     pub fn tend(&self, now: Timestamp) -> (Option<Task>, Option<Timestamp>) {
         let mut ledger = self.observed.ledger.clone();

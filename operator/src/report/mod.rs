@@ -26,6 +26,9 @@ const MAX_MESSAGE_BYTES: usize = 1024;
 /// The events that explain a pod stuck at mounting wake nobody.
 const LOOK_FOR_MOUNT_EVENTS: SignedDuration = SignedDuration::from_secs(2);
 
+/// No watch sees them, since they lack our labels.
+const LOOK_AT_ADOPTED_PODS: SignedDuration = SignedDuration::from_secs(5);
+
 pub struct Report {
     pub reason: Reason,
     /// `None` if the stored status is still true.
@@ -96,7 +99,8 @@ fn wake_at(observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) 
         .chain(observed.step_pods.iter().map(|pod| &pod.health))
         .any(|pod| pod.is_mounting)
         .then(|| after(now, LOOK_FOR_MOUNT_EVENTS));
-    symptoms.chain(mounts).chain(next_step).chain(expiry).chain(plan.release.wake_at).min()
+    let unwatched = observed.adopted_in_question().map(|_| after(now, LOOK_AT_ADOPTED_PODS));
+    symptoms.chain(mounts).chain(unwatched).chain(next_step).chain(expiry).chain(plan.release.wake_at).min()
 }
 
 /// The new records, and the old ones of children that are still wanted.

@@ -4,7 +4,6 @@ use std::time::Instant;
 
 use appstack::{
     child::{Claim, claim, creation, rejoin, replacement},
-    keys,
     status::ChildRecord,
 };
 use k8s_openapi::api::apps::v1::ReplicaSet;
@@ -100,14 +99,16 @@ impl Writer<'_> {
                 Some(live) => {
                     let claim = claim(&self.stack, &live.metadata)?;
                     let change = match claim {
+                        Claim::Offered if !wanted.may_take_over => {
+                            return Err(Problem::Transient("its template is not a revision yet".to_owned()));
+                        }
                         Claim::Offered => Change::TakenOver,
                         Claim::Owned if has_drifted => Change::Reverted,
                         Claim::Owned => Change::Updated,
                     };
                     let mut object = replacement(&wanted.child, wanted.autoscaled_start, live, claim);
-                    if let Some(revision) = wanted.rejoins {
-                        let labels = format!("{}={},{}={revision}", keys::STACK, self.key.name, keys::REVISION);
-                        rejoin(&mut object, &self.list(&ApiResource::erase::<ReplicaSet>(&()), &labels).await?);
+                    if let Some(labels) = &wanted.rejoins {
+                        rejoin(&mut object, &self.list(&ApiResource::erase::<ReplicaSet>(&()), labels).await?);
                     }
                     (self.replace(&resource, name, &object).await, change)
                 }

@@ -1,5 +1,6 @@
 //! The only module that writes to the API server.
 
+mod adoption;
 mod children;
 mod pre_deploy;
 mod release;

@@ -87,6 +87,16 @@ impl Writer<'_> {
         self.send(self.collection(resource).replace(name, &post_params(), object.to_string().into())).await
     }
 
+    pub(super) async fn dry_replace(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+        object: &Value,
+    ) -> Result<DynamicObject, Error> {
+        let params = PostParams { dry_run: true, ..post_params() };
+        self.send(self.collection(resource).replace(name, &params, object.to_string().into())).await
+    }
+
     /// Deletes the object as it was read, and says whether it was still there.
     pub(super) async fn delete(
         &self,
