@@ -12,7 +12,7 @@ TESTS =
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build demo test e2e lint manifests up down install run
+.PHONY: help build demo test e2e corpus lint manifests up down install run
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -33,6 +33,9 @@ e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs 
 	cargo test --workspace --locked --test e2e --no-run
 	$(BIN)/local-cluster --node real --servers $(TARGET)/$(PROFILE:dev=debug) run \
 		cargo test --workspace --frozen --test e2e -- $(TESTS) $(if $(filter dev,$(PROFILE)),--skip release_images)
+
+corpus: build ## Convert and adopt the Deployments of each folder in DIR, and compare with the originals
+	$(BIN)/trial corpus "$(or $(DIR),$(error name a folder of projects: make corpus DIR=path))"
 
 lint: ## Check formatting, and run clippy and shellcheck
 	cargo fmt --all --check

@@ -44,6 +44,10 @@ pub enum Error {
     WebhookDown(String),
     #[error("somebody else changed {0:?} meanwhile; look at it, and run this again")]
     Conflict(String),
+    #[error("{what} cannot become a stack:")]
+    Unconvertible { what: String, obstacles: Vec<String> },
+    #[error("stack {name:?} is still being deleted after {limit:?}; check its finalizers, then run this again")]
+    StillDeleting { name: String, limit: Duration },
     #[error("cannot read {file}: {cause}")]
     Unreadable { file: String, cause: String },
     /// With each ConfigMap's name, and its snapshot's.
@@ -82,7 +86,7 @@ impl Error {
             Self::ReaderLeft => 0,
             Self::NoDiff(_) => 2,
             Self::Stalled { .. } => 3,
-            Self::TimedOut { .. } => 4,
+            Self::TimedOut { .. } | Self::StillDeleting { .. } => 4,
             _ => 1,
         })
     }

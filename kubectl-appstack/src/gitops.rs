@@ -3,6 +3,34 @@
 use std::fmt;
 
 use kube::api::ObjectMeta;
+use serde_json::{Value, json};
+
+use crate::migration::helm;
+
+pub const FLUX_PRUNE: &str = "kustomize.toolkit.fluxcd.io/prune";
+pub const ARGO_OPTIONS: &str = "argocd.argoproj.io/sync-options";
+
+pub struct HelmRelease {
+    pub name: String,
+    /// Where its records are, which need not be where its objects are.
+    pub namespace: Option<String>,
+}
+
+pub fn helm_release(object: &ObjectMeta) -> Option<HelmRelease> {
+    let annotations = object.annotations.as_ref()?;
+    let namespace =
+        annotations.get(helm::RELEASE_NAMESPACE).filter(|namespace| appstack::names::is_dns_label(namespace));
+    let name = annotations.get(helm::RELEASE_NAME).filter(|name| appstack::names::is_label_value(name))?;
+    Some(HelmRelease { name: name.clone(), namespace: namespace.cloned() })
+}
+
+/// The annotations that keep Flux and Argo CD from deleting an object that has left Git, given those that it has.
+pub fn keep_annotations(annotations: &Value) -> Value {
+    let options = annotations[ARGO_OPTIONS].as_str().unwrap_or_default().split(',').map(str::trim);
+    let options: Vec<_> =
+        options.filter(|option| !option.is_empty() && !option.starts_with("Prune=")).chain(["Prune=false"]).collect();
+    json!({FLUX_PRUNE: "disabled", ARGO_OPTIONS: options.join(",")})
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Manager {
@@ -24,7 +52,7 @@ impl Manager {
         } else if has(["kustomize.toolkit.fluxcd.io/name", "helm.toolkit.fluxcd.io/name"]) {
             Some(Self::Flux)
         } else {
-            mark("meta.helm.sh/release-name").map(|release| Self::Helm { release: release.clone() })
+            helm_release(object).map(|release| Self::Helm { release: release.name })
         }
     }
 

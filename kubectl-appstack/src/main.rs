@@ -15,6 +15,7 @@ mod family;
 mod fixtures;
 mod gitops;
 mod manifest;
+mod migration;
 mod preview;
 mod progress;
 mod revisions;

@@ -69,7 +69,7 @@ pub fn settled(
     let stays_failed =
         !is_retry && history.head().is_some_and(|head| head.id == wanted.id && head.record.phase == Phase::Failed);
     let running = history.target().filter(|_| stays_failed).unwrap_or(&wanted);
-    (render::around(stack, running.template(), None).children, stays_failed)
+    (running.children(stack, None).children, stays_failed)
 }
 
 impl Consequence {

@@ -9,6 +9,7 @@
 mod cluster;
 pub mod paths;
 mod process;
+pub mod round_trip;
 mod sandbox;
 mod wait;
 

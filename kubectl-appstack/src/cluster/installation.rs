@@ -71,7 +71,7 @@ impl Cluster {
         self.in_namespace(&self.operator_namespace)
     }
 
-    async fn discover(&self, group_version: &str) -> Result<()> {
+    pub(super) async fn discover(&self, group_version: &str) -> Result<()> {
         self.call(self.client.list_api_group_resources(group_version)).await.map(drop)
     }
 

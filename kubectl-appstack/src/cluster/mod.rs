@@ -1,6 +1,7 @@
 //! The connection to the API server. Every request goes through [`Cluster::call`].
 
 mod clock;
+mod documents;
 mod explain;
 mod flags;
 mod installation;

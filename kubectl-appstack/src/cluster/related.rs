@@ -135,13 +135,6 @@ impl Cluster {
     }
 
     pub async fn children(&self, kind: ChildKind, label: &str) -> Result<Vec<DynamicObject>> {
-        match self.list(self.untyped(&kind.api_resource()), Filter::labels(label)).await {
-            Err(Error::NotInstalled { .. }) if kind.is_optional() => Ok(Vec::new()),
-            // The items of a list do not say what they are.
-            listed => Ok(listed?
-                .into_iter()
-                .map(|object| DynamicObject { types: DynamicObject::new("", &kind.api_resource()).types, ..object })
-                .collect()),
-        }
+        self.objects_of(&kind.api_resource(), Filter::labels(label)).await
     }
 }

@@ -175,8 +175,11 @@ async fn dry_write(cluster: &Cluster, stack: &AppStack, child: &Child) -> Result
         let mut object = untyped(replacement(child, autoscaled_start, live.clone(), claim))?;
         // Setting an owner can take rights that only the operator has.
         object.metadata.owner_references.clone_from(&live.metadata.owner_references);
-        // A controller may write its status meanwhile. Only a custom resource insists on the version.
-        object.metadata.resource_version.take_if(|_| !child.kind.is_optional());
+        // A rollout rewrites the status often, and a dry-run has no update to lose.
+        object
+            .metadata
+            .resource_version
+            .take_if(|_| matches!(child.kind, ChildKind::Deployment | ChildKind::Autoscaler));
         as_written(&cluster.replace(&resource, &object, true).await?)
     } else {
         // The server's defaults would only bury what is new.

@@ -9,7 +9,7 @@ use super::{Verb, verbs};
 use crate::checkup::{self, Grade};
 use crate::cluster::{Cluster, Flags};
 use crate::error::{Error, Result};
-use crate::rights::{Permission, STACKS, may};
+use crate::rights::{Permission, REVISIONS, STACKS, may};
 use crate::{terminal, view};
 
 pub const VERB: Verb = Verb {
@@ -46,8 +46,11 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     if failed.is_empty() { Ok(()) } else { Err(Error::Refused(format!("these checks failed: {}", failed.join(", ")))) }
 }
 
-/// Not those on routes, which few clusters have and no built-in role grants.
+/// Not those that no built-in role for users grants, and that few ever need.
 fn permissions(verb: &Verb) -> impl Iterator<Item = Permission> {
     let all = verb.needs.iter().chain(verb.uses).flat_map(|right| right.permissions());
-    all.filter(|permission| !permission.resource.starts_with("httproutes"))
+    all.filter(|permission| {
+        !permission.resource.starts_with("httproutes")
+            && *permission != Permission { verb: "delete", resource: REVISIONS }
+    })
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::follow;
 use crate::cluster::Cluster;
@@ -25,6 +26,13 @@ impl Format {
         match self {
             Self::Json => document::json(value),
             Self::Yaml => document::yaml(value),
+        }
+    }
+
+    pub fn of_manifests<'a>(self, objects: impl IntoIterator<Item = &'a Value>) -> Result<Text> {
+        match self {
+            Self::Json => document::json(&document::list(objects)),
+            Self::Yaml => document::manifests(objects),
         }
     }
 }

@@ -82,7 +82,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     if logged.is_empty() {
         return Err(args.nothing_to_show(&stack));
     }
-    for failure in failures.iter() {
+    for failure in &failures {
         terminal::tell(view::notice::warning(failure));
     }
     if failures.len() == logged.len() { Err(Error::Refused("no log could be read".into())) } else { Ok(()) }

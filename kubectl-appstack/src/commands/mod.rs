@@ -1,10 +1,14 @@
 //! The verbs, one module each.
 
+mod adopt;
 mod change;
 mod complete;
+mod consent;
+mod convert;
 mod create;
 mod diff;
 mod doctor;
+mod eject;
 mod events;
 mod flags;
 mod follow;
@@ -41,6 +45,7 @@ pub const GROUPS: &[(&str, &[Verb])] = &[
     ("Change", &[create::VERB, set::VERB, restart::VERB, retry::VERB, undo::VERB, suspend::SUSPEND, suspend::RESUME]),
     ("Gate CI", &[wait::VERB]),
     ("Preview", &[validate::VERB, render::VERB, diff::VERB]),
+    ("Move in and out", &[convert::VERB, adopt::VERB, eject::VERB]),
 ];
 
 pub fn verbs() -> impl Iterator<Item = &'static Verb> {
@@ -87,6 +92,13 @@ pub enum Command {
     /// Show what applying manifests would change, and whether pods restart
     Diff(diff::Args),
 
+    /// Turn Deployments and what belongs to them into stacks, offline
+    Convert(convert::Args),
+    /// Turn a running Deployment into a stack, without a restart
+    Adopt(adopt::Args),
+    /// Remove a stack, and leave its children running as plain objects
+    Eject(eject::Args),
+
     #[command(name = "__complete", hide = true)]
     Complete(complete::Args),
     /// Print docs/plugin.md
@@ -118,6 +130,9 @@ impl Command {
                 Ok(true) => Err(Error::Differs),
                 Err(error) => Err(Error::NoDiff(error.into())),
             },
+            Self::Convert(args) => convert::run(&args),
+            Self::Adopt(args) => adopt::run(args, connection).await,
+            Self::Eject(args) => eject::run(args, connection).await,
             Self::Complete(args) => complete::run(args).await,
             Self::Manual => manual::run(),
         }

@@ -7,7 +7,7 @@ use super::flags::Format;
 use crate::cluster::{Flags, given};
 use crate::error::Result;
 use crate::manifest::Files;
-use crate::view::document;
+
 use crate::{preview, terminal};
 
 pub const VERB: Verb = Verb {
@@ -43,8 +43,5 @@ pub fn run(args: &Args, connection: &Flags) -> Result<()> {
         let _ = appstack::profile::apply(&mut stack, Timestamp::now());
         objects.extend(preview::offline(&stack));
     }
-    terminal::print(match args.output {
-        Format::Json => document::json(&document::list(&objects))?,
-        Format::Yaml => document::manifests(&objects)?,
-    })
+    terminal::print(args.output.of_manifests(&objects)?)
 }

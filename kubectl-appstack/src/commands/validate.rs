@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
     let stacks = stacks.into_iter().map(|manifest| Entry::of(manifest, &admission::review(&manifest.object, None).1));
     let report = Report::new(stacks.collect(), &reading.errors, others.len());
     if let Some(format) = args.output {
-        terminal::print(format.of(&report)?)?
+        terminal::print(format.of(&report)?)?;
     } else {
         terminal::tell(validation::findings(&report));
         terminal::print(validation::summary(&report))?;

@@ -12,11 +12,12 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use walkdir::WalkDir;
 
+pub use self::parse::parse;
 use crate::error::{Error, Result};
 use crate::{terminal, view};
 
 /// Of all inputs together.
-const MAX_BYTES: u64 = 64 << 20;
+pub const MAX_BYTES: u64 = 64 << 20;
 
 /// What kubectl reads in a folder.
 const EXTENSIONS: [&str; 3] = ["yaml", "yml", "json"];
@@ -84,7 +85,7 @@ impl Files {
                     &format!("the input is over the limit of {} MiB; pass fewer files at a time", MAX_BYTES >> 20),
                 )
             })?;
-            match parse::parse(&file, &bytes) {
+            match parse(&file, &bytes) {
                 Ok(parsed) => {
                     reading.manifests.extend(parsed.manifests);
                     parsed

@@ -12,21 +12,10 @@ use super::text::Line;
 use crate::error::{Error, Result};
 use crate::stack::Stack;
 
-/// The fields that say what an object or a list's item is. The others follow in alphabetical order.
-const LEADING: [&str; 12] = [
-    "apiVersion",
-    "kind",
-    "metadata",
-    "name",
-    "namespace",
-    "enabled",
-    "image",
-    "containerName",
-    "command",
-    "args",
-    "port",
-    "ports",
-];
+/// What an object is, then its main container, then its pods. Other fields follow in alphabetical order.
+const LEADING: &str = "apiVersion kind metadata name namespace enabled image containerName command args port ports \
+    replicas minReplicas maxReplicas env envFrom resources startupProbe readinessProbe livenessProbe lifecycle \
+    securityContext volumeMounts selector pod";
 
 pub fn name(stack: &Stack) -> Line {
     format!("{}.{}/{}", AppStack::kind(&()).to_lowercase(), AppStack::group(&()), stack.name()).into()
@@ -72,8 +61,8 @@ impl Serialize for InReadingOrder<'_> {
         match self.0 {
             Value::Object(fields) => {
                 let mut fields = Vec::from_iter(fields);
-                fields.sort_by_key(|(name, _)| {
-                    LEADING.iter().position(|leading| leading == name).unwrap_or(LEADING.len())
+                fields.sort_by_cached_key(|(name, _)| {
+                    LEADING.split(' ').position(|leading| leading == *name).unwrap_or(usize::MAX)
                 });
                 serializer.collect_map(fields.into_iter().map(|(name, value)| (name, Self(value))))
             }

@@ -58,7 +58,11 @@ pub fn outcome(outcome: Outcome) -> Line {
 
 pub fn render(entries: &[Entry], now: Timestamp) -> Text {
     Text::paragraphs(entries.iter().map(|entry| {
-        let how = if entry.trigger == Trigger::Retry { "retried " } else { "" };
+        let how = match entry.trigger {
+            Trigger::Retry => "retried ",
+            Trigger::Adoption => "adopted ",
+            Trigger::Spec | Trigger::Config => "",
+        };
         let by = entry.changed_by.as_ref().map(|user| format!(" by {user}")).unwrap_or_default();
         let when = format!("  {}  {how}{} ago{by}", entry.image, age::since(Some(entry.started_at), now));
         let title =

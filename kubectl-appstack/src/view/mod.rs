@@ -13,6 +13,7 @@ pub mod layout;
 pub mod list;
 pub mod log;
 pub mod notice;
+pub mod plan;
 mod pod;
 pub mod progress;
 pub mod report;

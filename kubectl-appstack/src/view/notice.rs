@@ -1,7 +1,7 @@
 //! Errors and warnings.
 
 use super::layout::Text;
-use super::text::{BAD, Line, WARN};
+use super::text::{BAD, BUSY, Line, WARN};
 use crate::cluster::related::Unread;
 use crate::error::Error;
 
@@ -11,6 +11,7 @@ pub fn error(error: &Error) -> Text {
         Error::Differs | Error::Reported | Error::ReaderLeft => Text::default(),
         Error::NoDiff(cause) => self::error(cause),
         Error::Invalid { findings, .. } => Text::from(Line::new(BAD, error.to_string())).then(bullets(findings)),
+        Error::Unconvertible { obstacles, .. } => message().then(bullets(obstacles)),
         Error::Stalled { log: Some(log), .. } => super::progress::last_words(log).then(message()),
         Error::ConfigDiffers { namespace, differing, .. } => {
             let ways = differing.iter().map(|(name, snapshot)| {
@@ -24,6 +25,10 @@ pub fn error(error: &Error) -> Text {
 
 pub fn bullets(items: &[String]) -> Text {
     items.iter().map(|item| Text::hanging(format!("* {item}").into(), 2)).collect()
+}
+
+pub fn hints(stack: &str, hints: &[String]) -> Text {
+    hints.iter().map(|hint| Text::hanging(Line::new(BUSY, "Hint: ").plain(format!("{stack}: {hint}")), 2)).collect()
 }
 
 pub fn warning(message: &str) -> Line {

@@ -1,7 +1,7 @@
 //! The tree of a stack's children, revisions and pods.
 
 use appstack::keys;
-use appstack::release::Revision;
+use appstack::release::{History, Revision};
 use appstack::render::ChildKind;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::Pod;
@@ -38,7 +38,7 @@ fn revisions_and_pods(related: &Related, now: Timestamp) -> Vec<Branch> {
     let mut unplaced = Vec::from_iter(&related.pods);
     let mut branches = Vec::new();
     for revision in related.revisions.newest_first() {
-        let pods: Vec<_> = unplaced.extract_if(.., |pod| is_of(pod, revision)).collect();
+        let pods: Vec<_> = unplaced.extract_if(.., |pod| is_of(pod, revision, history)).collect();
         if !pods.is_empty() || [history.head(), history.serving()].contains(&Some(revision)) {
             let outcome = history::outcome(related.revisions.outcome(revision));
             let row =
@@ -50,8 +50,10 @@ fn revisions_and_pods(related: &Related, now: Timestamp) -> Vec<Branch> {
     branches
 }
 
-fn is_of(pod: &Pod, revision: &Revision) -> bool {
-    pod.labels().get(keys::REVISION) == Some(&revision.id.to_string())
+/// An adopted revision's pods are those that no other revision's label claims.
+fn is_of(pod: &Pod, revision: &Revision, history: &History) -> bool {
+    let labelled = history.get(pod.labels().get(keys::REVISION).and_then(|label| label.parse().ok()));
+    labelled.map_or(revision.is_adopted, |labelled| labelled.id == revision.id)
 }
 
 fn branch(trunk: Row, branches: Vec<Branch>) -> Branch {

@@ -7,6 +7,7 @@ mod certificates;
 mod images;
 mod install;
 mod leadership;
+mod migration;
 mod monitoring;
 mod outage;
 mod releases;

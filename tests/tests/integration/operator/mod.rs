@@ -1,5 +1,6 @@
 //! The operator, through its binary and a real API server.
 
+mod adoption;
 mod autoscaling;
 mod children;
 mod config;

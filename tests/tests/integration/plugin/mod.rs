@@ -7,6 +7,7 @@ mod create;
 mod errors;
 mod gate;
 mod installation;
+mod migrate;
 mod output;
 mod preview;
 mod relay;

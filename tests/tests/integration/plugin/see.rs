@@ -18,13 +18,13 @@ fn a_watched_report_and_list_follow_a_release_through_an_outage() {
     let relay = Relay::start(&sandbox);
     let flags = format!("--watch --server {} {}", relay.url(), as_documented(&sandbox, "status"));
     let mut views = ["status api", "status"].map(|args| Background::start(&sandbox, &format!("{args} {flags}")));
-    for view in views.iter_mut() {
+    for view in &mut views {
         view.until_it_says("RolloutComplete");
     }
     assert!(!views[0].said.contains("Not shown"), "{}", views[0].said);
 
     relay.cut();
-    for view in views.iter_mut() {
+    for view in &mut views {
         view.until_it_says("may be out of date");
     }
     sandbox.apply_stack("api", with_image("web:2"));

@@ -2,6 +2,7 @@
 
 mod admitted;
 mod changed;
+mod converted;
 mod mistakes;
 mod specs;
 mod user;

@@ -1,0 +1,63 @@
+//! Deletes Helm's records of a release, and leaves its objects running.
+
+use appstack::keys;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use kube::api::{ApiResource, DeleteParams};
+use serde_json::{Value, json};
+
+use super::Survey;
+use crate::cluster::{Cluster, Filter};
+use crate::commands::consent::Consent;
+use crate::error::{Error, Result};
+use crate::gitops::HelmRelease;
+use crate::migration::{helm, name_of, title};
+use crate::view::text::{GOOD, Line};
+use crate::{terminal, view};
+
+pub async fn release(cluster: &Cluster, release: &HelmRelease, survey: &Survey, consent: &Consent) -> Result<()> {
+    let home = release.namespace.as_ref().map_or_else(|| cluster.clone(), |namespace| cluster.in_namespace(namespace));
+    let stores = [ApiResource::erase::<Secret>(&()), ApiResource::erase::<ConfigMap>(&())];
+    let mut records = home.documents(stores, Filter::labels(&format!("owner=helm,name={}", release.name))).await?;
+    records.sort_by_key(helm::version_of);
+
+    let is_of_release = |object: &&Value| object["metadata"]["annotations"][helm::RELEASE_NAME] == release.name;
+    let absorbed = survey.convert().map(|conversion| conversion.absorbed).unwrap_or_default();
+    let in_stacks: Vec<_> = (survey.objects.iter().enumerate())
+        .filter(|(index, object)| {
+            !object["metadata"]["labels"][keys::STACK].is_null() || absorbed.iter().any(|(_, taken)| taken == index)
+        })
+        .map(|(_, object)| object)
+        .filter(is_of_release)
+        .collect();
+
+    if let Some(newest) = records.last() {
+        let unreadable = || {
+            Error::Refused(format!(
+                "{} is not a record of Helm 3 or 4, so the release was left as it is",
+                title(newest)
+            ))
+        };
+        let listed = helm::objects_of(newest).ok_or_else(unreadable)?;
+        let unmanaged: Vec<_> =
+            listed.iter().map(title).filter(|listed| in_stacks.iter().all(|taken| title(taken) != *listed)).collect();
+        terminal::tell(view::plan::forgetting(&release.name, records.len(), &unmanaged));
+        consent.ask("Forget the release?")?;
+    }
+    if consent.is_dry() {
+        return Ok(());
+    }
+    // The newest goes last, and the marks after it, so that a second run finds what the first did.
+    for record in &records {
+        home.remove(record, DeleteParams::default()).await?;
+    }
+    let unmark = json!({"metadata": {"annotations": {helm::RELEASE_NAME: null, helm::RELEASE_NAMESPACE: null}}});
+    for object in in_stacks.iter().rev() {
+        cluster.merge_into(object, unmark.clone(), false).await?;
+    }
+    let stack = name_of(survey.deployment());
+    terminal::tell(
+        Line::new(GOOD, "✓ ")
+            .plain(format!("Helm has no record of release {:?}, and cannot delete {stack:?}.", release.name)),
+    );
+    Ok(())
+}

@@ -1,0 +1,75 @@
+//! `convert`: plain manifests in, stacks out.
+
+use std::collections::HashSet;
+
+use super::Verb;
+use super::flags::Format;
+use crate::error::{Error, Result};
+use crate::manifest::Files;
+use crate::migration::{self, Target, title};
+use crate::terminal;
+use crate::view::notice;
+use crate::view::text::Line;
+
+pub const VERB: Verb = Verb {
+    name: "convert",
+    examples: "\
+# From plain manifests
+kubectl appstack convert -R -f k8s/ > app.yaml
+
+# From a chart
+helm template web ./chart | kubectl appstack convert -f - > web.yaml",
+    needs: &[],
+    uses: &[],
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    files: Files,
+    /// YAML documents, or a List in JSON
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml")]
+    output: Format,
+}
+
+/// Prints nothing unless all of it is right, since the output is about to replace the input.
+pub fn run(args: &Args) -> Result<()> {
+    let manifests = args.files.read()?;
+    let objects: Vec<_> = manifests.iter().map(|manifest| manifest.object.clone()).collect();
+    let mut output: Vec<_> = objects.iter().cloned().map(Some).collect();
+    let (mut seen, mut has_failed) = (HashSet::new(), false);
+
+    for (index, manifest) in
+        manifests.iter().enumerate().filter(|(_, manifest)| migration::is_deployment(&manifest.object))
+    {
+        let conversion = if seen.insert((manifest.namespace(), manifest.name())) {
+            migration::convert(&objects, index)
+        } else {
+            Err(vec!["the input has it twice; pass one version, such as the output of kubectl kustomize".into()])
+        };
+        match conversion {
+            Ok(conversion) => {
+                terminal::tell(notice::hints(manifest.name(), &conversion.hints));
+                conversion.absorbed.iter().for_each(|(_, absorbed)| output[*absorbed] = None);
+                for (scaler, outside) in conversion.scalers {
+                    json_patch::merge(output[outside].get_or_insert_default(), &scaler.aim_at(Target::Stack));
+                }
+                output[index] = Some(conversion.stack);
+            }
+            Err(obstacles) => {
+                has_failed = true;
+                terminal::tell(notice::error(&Error::Unconvertible {
+                    what: format!("{}: {}", manifest.origin(), title(&manifest.object)),
+                    obstacles,
+                }));
+            }
+        }
+    }
+    if has_failed {
+        return Err(Error::Reported);
+    }
+    if seen.is_empty() {
+        terminal::tell(Line::from("The input has no Deployment of apps/v1, so it is printed as it is."));
+    }
+    terminal::print(args.output.of_manifests(output.iter().flatten())?)
+}

@@ -1,0 +1,134 @@
+//! `eject`: removes a stack, and leaves what it runs. Each step can be repeated, so a run can be too.
+
+use appstack::keys;
+use appstack::render::ChildKind;
+use k8s_openapi::api::apps::v1::{ControllerRevision, ReplicaSet};
+use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::core::v1::ConfigMap;
+use kube::api::{ApiResource, DeleteParams};
+use serde_json::json;
+
+use super::Verb;
+use super::consent::{Consent, POLL};
+use crate::cluster::{Cluster, Filter, Flags};
+use crate::duration::within;
+use crate::error::{Error, Result};
+use crate::migration::{Ejection, Scaler, Target, title};
+use crate::rights::{CHILDREN, REVISIONS, STACKS, may};
+use crate::stack::Stack;
+use crate::view::document;
+use crate::view::text::{GOOD, Line};
+use crate::{terminal, view};
+
+pub const VERB: Verb = Verb {
+    name: "eject",
+    examples: "\
+# Keep the application running as plain objects, and save their manifests
+kubectl appstack eject web > web.yaml",
+    needs: &[
+        may("get list delete", STACKS),
+        may("list patch", CHILDREN),
+        may("list patch delete", "configmaps jobs.batch"),
+        may("list", REVISIONS),
+        may("list", "replicasets.apps"),
+    ],
+    uses: &[may("delete", REVISIONS)],
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stack to remove
+    name: String,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub async fn run(args: Args, connection: &Flags) -> Result<()> {
+    let (cluster, name) = (Cluster::connect(connection)?, args.name.as_str());
+    let stacks = cluster.stacks(None).await?;
+    let stack = stacks.iter().find(|stack| stack.name() == name);
+    let ejection = survey(&cluster, name, stack).await?;
+    if stack.is_none() && ejection.kept.is_empty() && ejection.discarded.is_empty() {
+        return cluster.stack(name).await.map(drop);
+    }
+    let scalers = cluster.documents(Scaler::resources(), Filter::default()).await?;
+    let outside: Vec<_> = scalers
+        .iter()
+        .filter(|object| matches!(Scaler::of(object, Target::Stack, name), Ok(Some(_))))
+        .map(title)
+        .collect();
+
+    // Before anything is deleted, so that a run that breaks off has printed them.
+    terminal::print(document::manifests(&ejection.manifests())?)?;
+    terminal::tell(view::plan::ejection(name, &stacks, &ejection, &outside));
+    args.consent.ask("Eject it?")?;
+    if args.consent.is_dry() {
+        return Ok(());
+    }
+
+    if let Some(stack) = stack {
+        let mut object = json!(stack.object);
+        json_patch::merge(
+            &mut object,
+            &json!({"apiVersion": Stack::resource().api_version, "kind": Stack::resource().kind}),
+        );
+        cluster.remove(&object, DeleteParams::orphan()).await?;
+        let limit = args.consent.timeout;
+        within(limit, until_gone(&cluster, stack))
+            .await
+            .unwrap_or_else(|| Err(Error::StillDeleting { name: name.into(), limit }))?;
+    }
+    cluster.aim_scalers(&scalers, name, Target::Deployment).await?;
+    // Until the stack was gone, the operator could still add a child or a snapshot.
+    let ejection = survey(&cluster, name, None).await?;
+    for object in &ejection.discarded {
+        match cluster.remove(object, DeleteParams::background()).await {
+            // The built-in roles may only read revisions. One that stays does no harm.
+            Err(Error::Forbidden(_)) if object["kind"] == "ControllerRevision" => {
+                terminal::tell(view::notice::warning(&format!(
+                    "you may not delete {}, so it is left behind",
+                    title(object)
+                )));
+            }
+            removed => removed?,
+        }
+    }
+    for object in &ejection.kept {
+        cluster.merge_into(object, Ejection::release_of(object), false).await?;
+    }
+    terminal::tell(Line::new(GOOD, "✓ ").plain(format!("Ejected. {name:?} runs on as plain objects.")));
+    Ok(())
+}
+
+/// What the stack owns, and what an earlier run has left with our labels and no owner.
+async fn survey(cluster: &Cluster, name: &str, stack: Option<&Stack>) -> Result<Ejection> {
+    let kept = [
+        ApiResource::erase::<ConfigMap>(&()),
+        ApiResource::erase::<Job>(&()),
+        ApiResource::erase::<ControllerRevision>(&()),
+    ];
+    let label = format!("{}={name}", keys::STACK);
+    let ours = format!("{label},{}={}", keys::MANAGED_BY, keys::MANAGED_BY_APPSTACK);
+    let mut objects = cluster
+        .documents(ChildKind::ALL.map(ChildKind::api_resource).into_iter().chain(kept), Filter::labels(&ours))
+        .await?;
+    objects.retain(|object| {
+        crate::migration::controller_of(object).is_none_or(|owner| owner["uid"].as_str() == stack.and_then(Stack::uid))
+    });
+    let replica_sets = cluster.documents([ApiResource::erase::<ReplicaSet>(&())], Filter::labels(&label)).await?;
+    Ok(Ejection::of(objects, &replica_sets))
+}
+
+/// The garbage collector lets it go once it has taken the owner off every child.
+async fn until_gone(cluster: &Cluster, stack: &Stack) -> Result<()> {
+    while let Some(live) = cluster.get(cluster.untyped(&Stack::resource()), stack.name()).await? {
+        if live.metadata.uid.as_deref() != stack.uid() {
+            return Err(Error::Refused(format!(
+                "stack {:?} was created again, and takes its children back; remove it from Git first",
+                stack.name()
+            )));
+        }
+        tokio::time::sleep(POLL).await;
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! Helm's records of a release.
+
+use std::io::Read;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::read::GzDecoder;
+use serde_json::Value;
+
+use crate::manifest;
+
+pub const RELEASE_NAME: &str = "meta.helm.sh/release-name";
+pub const RELEASE_NAMESPACE: &str = "meta.helm.sh/release-namespace";
+
+/// Helm counts a release's records in this label.
+pub fn version_of(record: &Value) -> u64 {
+    record["metadata"]["labels"]["version"].as_str().and_then(|version| version.parse().ok()).unwrap_or(0)
+}
+
+/// The objects that a record lists. It is gzipped JSON in base64, and a Secret encodes that once more.
+pub fn objects_of(record: &Value) -> Option<Vec<Value>> {
+    let mut packed = STANDARD.decode(record["data"]["release"].as_str()?).ok()?;
+    if record["kind"] == "Secret" {
+        packed = STANDARD.decode(packed).ok()?;
+    }
+    let mut json = Vec::new();
+    GzDecoder::new(&*packed).take(manifest::MAX_BYTES).read_to_end(&mut json).ok()?;
+    let release: Value = serde_json::from_slice(&json).ok()?;
+    let parsed = manifest::parse("", release["manifest"].as_str()?.as_bytes()).ok()?;
+    Some(parsed.manifests.into_iter().map(|manifest| manifest.object).collect())
+}

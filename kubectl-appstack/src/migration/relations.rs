@@ -1,0 +1,100 @@
+//! Which objects belong to a Deployment, and which of them are not its alone.
+
+use appstack::render::ChildKind;
+use appstack::{StringMap, plain};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use kube::core::{Selector, SelectorExt};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Scaler, Target};
+
+/// Those whose pods serve. A test's or a Job's pod may have the same labels, and is no app.
+const WORKLOADS: [&str; 4] = ["Deployment", "StatefulSet", "DaemonSet", "Rollout"];
+
+pub fn name_of(object: &Value) -> &str {
+    object["metadata"]["name"].as_str().unwrap_or_default()
+}
+
+pub fn title(object: &Value) -> String {
+    format!("{}/{}", object["kind"].as_str().unwrap_or_default(), name_of(object))
+}
+
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// Other APIs have kinds of the same names, such as Knative's Service.
+pub fn kind_of(object: &Value) -> Option<ChildKind> {
+    let group = object["apiVersion"].as_str()?.rsplit_once('/').map_or("", |(group, _)| group);
+    ChildKind::ALL.into_iter().find(|kind| object["kind"] == kind.as_str() && kind.api_resource().group == group)
+}
+
+pub fn controller_of(object: &Value) -> Option<&Value> {
+    items(&object["metadata"]["ownerReferences"]).find(|owner| owner["controller"] == true)
+}
+
+/// As a reason to leave the object alone.
+pub fn owner_of(object: &Value) -> Option<String> {
+    controller_of(object)
+        .map(|owner| format!("{} {} owns it", owner["kind"].as_str().unwrap_or_default(), owner["name"]))
+}
+
+pub fn are_neighbours(a: &Value, b: &Value) -> bool {
+    a["metadata"]["namespace"] == b["metadata"]["namespace"]
+}
+
+/// `service` is the one that the stack has taken in.
+pub fn belongs(kind: ChildKind, object: &Value, deployment: &Value, service: Option<&Value>) -> bool {
+    kind_of(object) == Some(kind)
+        && match kind {
+            ChildKind::Deployment => false,
+            ChildKind::Service | ChildKind::DisruptionBudget => selects(object, deployment),
+            ChildKind::Autoscaler => matches!(Scaler::of(object, Target::Deployment, name_of(deployment)), Ok(Some(_))),
+            ChildKind::Ingress | ChildKind::HttpRoute => {
+                service.is_some_and(|service| backends(object).any(|backend| backend == name_of(service)))
+            }
+        }
+}
+
+/// Why an object that belongs to the Deployment cannot be its stack's.
+pub fn obstacle(object: &Value, deployment: &Value, all: &[Value]) -> Option<String> {
+    let is_other_app = |other: &&Value| {
+        WORKLOADS.iter().any(|kind| other["kind"] == *kind) && are_neighbours(other, deployment) && *other != deployment
+    };
+    if let owned @ Some(_) = owner_of(object) {
+        owned
+    } else if let Some(other) = all.iter().filter(is_other_app).find(|other| selects(object, other)) {
+        Some(format!("it is shared with {}", title(other)))
+    } else if backends(object).zip(backends(object).skip(1)).any(|(a, b)| a != b) {
+        Some("it leads to several Services".into())
+    } else if kind_of(object) == Some(ChildKind::Autoscaler) && deployment["spec"]["replicas"] == 0 {
+        Some("inside, it would start pods where there are none".into())
+    } else {
+        None
+    }
+}
+
+fn selects(object: &Value, workload: &Value) -> bool {
+    let selector = match kind_of(object) {
+        Some(ChildKind::Service) => json!({"matchLabels": object["spec"]["selector"]}),
+        Some(ChildKind::DisruptionBudget) => object["spec"]["selector"].clone(),
+        _ => return false,
+    };
+    let mut metadata = workload["spec"]["template"]["metadata"].clone();
+    plain::drop_empty(&mut metadata);
+    let labels = StringMap::deserialize(&metadata["labels"]).unwrap_or_default();
+    let selector = LabelSelector::deserialize(selector).ok().and_then(|selector| Selector::try_from(selector).ok());
+    selector.is_some_and(|selector| !selector.selects_all() && selector.matches(&labels))
+}
+
+/// The names of the Services that an Ingress or a route leads to.
+fn backends(object: &Value) -> impl Iterator<Item = &str> {
+    let rules = || items(&object["spec"]["rules"]);
+    let of_ingress = rules()
+        .flat_map(|rule| items(&rule["http"]["paths"]))
+        .map(|path| &path["backend"])
+        .chain([&object["spec"]["defaultBackend"]]);
+    let of_route = rules().flat_map(|rule| items(&rule["backendRefs"]));
+    of_ingress.map(|backend| &backend["service"]).chain(of_route).filter_map(|service| service["name"].as_str())
+}

@@ -1,0 +1,90 @@
+//! Objects that scale a workload from outside: an HPA, KEDA's `ScaledObject`, a `VerticalPodAutoscaler`.
+
+use appstack::AppStack;
+use kube::Resource;
+use kube::api::{ApiResource, GroupVersionKind};
+use serde_json::{Value, json};
+
+use super::relations::{controller_of, items, title};
+
+/// The group, the version, the kind, and the field of the spec that names the workload.
+const KINDS: [[&str; 4]; 3] = [
+    ["autoscaling", "v2", "HorizontalPodAutoscaler", "scaleTargetRef"],
+    ["keda.sh", "v1alpha1", "ScaledObject", "scaleTargetRef"],
+    ["autoscaling.k8s.io", "v1", "VerticalPodAutoscaler", "targetRef"],
+];
+
+/// Controllers that write the Deployment itself, and would be fought.
+const RIVALS: [[&str; 2]; 2] = [["Canary", "targetRef"], ["Rollout", "workloadRef"]];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Target {
+    Deployment,
+    Stack,
+}
+
+pub struct Scaler {
+    field: &'static str,
+}
+
+impl Scaler {
+    pub fn resources() -> impl Iterator<Item = ApiResource> {
+        KINDS
+            .iter()
+            .map(|[group, version, kind, _]| ApiResource::from_gvk(&GroupVersionKind::gvk(group, version, kind)))
+    }
+
+    /// `None` for an object that does not scale that workload. Fails for one that cannot be pointed at a stack.
+    pub fn of(object: &Value, target: Target, name: &str) -> Result<Option<Self>, String> {
+        let aims_at_it = |field: &str| {
+            let reference = &object["spec"][field];
+            // KEDA lets the kind be left out.
+            reference["name"] == name
+                && reference["kind"].as_str().unwrap_or("Deployment") == target.reference()["kind"]
+        };
+        if RIVALS.iter().any(|[kind, field]| object["kind"] == *kind && aims_at_it(field)) {
+            return Err(format!(
+                "{} controls its releases, which would then be the stack's; remove that first",
+                title(object)
+            ));
+        }
+        let Some([.., field]) = KINDS.iter().find(|[.., kind, field]| object["kind"] == *kind && aims_at_it(field))
+        else {
+            return Ok(None);
+        };
+        let mut settings = items(&object["spec"]["triggers"])
+            .filter_map(|trigger| trigger["metadata"].as_object())
+            .flat_map(|settings| settings.keys());
+        match controller_of(object) {
+            // KEDA makes its HPA again from the ScaledObject.
+            Some(owner) if owner["kind"] == "ScaledObject" => Ok(None),
+            Some(owner) => Err(format!(
+                "{} scales it and belongs to {} {}, so it cannot be pointed at a stack",
+                title(object),
+                owner["kind"],
+                owner["name"]
+            )),
+            None if target == Target::Deployment && settings.any(|setting| setting.ends_with("FromEnv")) => {
+                Err(format!(
+                    "{} reads the pods' variables, which it finds only in a Deployment; use a TriggerAuthentication",
+                    title(object)
+                ))
+            }
+            None => Ok(Some(Self { field })),
+        }
+    }
+
+    /// The merge patch that points it at the other workload of the same name.
+    pub fn aim_at(&self, target: Target) -> Value {
+        json!({"spec": {self.field: target.reference()}})
+    }
+}
+
+impl Target {
+    fn reference(self) -> Value {
+        match self {
+            Self::Deployment => json!({"apiVersion": "apps/v1", "kind": "Deployment"}),
+            Self::Stack => json!({"apiVersion": AppStack::api_version(&()), "kind": AppStack::kind(&())}),
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! What `adopt` and `eject` are about to do.
+
+use appstack::status::ConditionType;
+use serde_json::Value;
+
+use super::layout::Text;
+use super::notice::{bullets, hints, warning};
+use super::text::{Line, STRONG};
+use crate::gitops::Manager;
+use crate::migration::{Conversion, Ejection, name_of, title};
+use crate::stack::Stack;
+
+fn plan(steps: &[String]) -> Text {
+    Text::from(Line::new(STRONG, "Plan:")).then(bullets(steps))
+}
+
+fn titles<'a>(objects: impl IntoIterator<Item = &'a Value>) -> String {
+    objects.into_iter().map(title).collect::<Vec<_>>().join(", ")
+}
+
+pub fn adoption(objects: &[Value], conversion: &Conversion, manager: Option<&Manager>, forgets_helm: bool) -> Text {
+    let name = name_of(&conversion.stack);
+    let mut steps = vec![
+        format!(
+            "Mark {} as the stack's, and as not to be pruned by Flux or Argo CD.",
+            titles(conversion.absorbed.iter().map(|(_, index)| &objects[*index]))
+        ),
+        format!("Create the stack {name:?}, which takes them over. No pod restarts."),
+    ];
+    steps
+        .extend(conversion.scalers.iter().map(|(_, index)| format!("Point {} at the stack.", title(&objects[*index]))));
+    let danger = manager.and_then(|manager| match manager {
+        Manager::Helm { .. } if forgets_helm => None,
+        Manager::Helm { .. } => Some(format!("{manager} has these objects. `helm uninstall` would delete them, and `helm upgrade` overwrite them; pass --forget-helm-release, now or later")),
+        Manager::ArgoCd | Manager::Flux => Some(format!("{manager} goes on applying these objects, and fights the operator, until Git has the stack in their place")),
+    });
+    plan(&steps).then(hints(name, &conversion.hints)).then(danger.as_deref().map(warning).into_iter().collect::<Text>())
+}
+
+pub fn forgetting(release: &str, records: usize, unmanaged: &[String]) -> Text {
+    let mut steps = vec![format!(
+        "Delete Helm's records of release {release:?} ({records}). `helm rollback` then has nothing to go back to."
+    )];
+    steps.extend(
+        (!unmanaged.is_empty())
+            .then(|| format!("Leave these running, with nothing to manage them: {}.", unmanaged.join(", "))),
+    );
+    plan(&steps)
+}
+
+/// `stacks` are all of the namespace, and `scalers` the titles of those that scale this one.
+pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[String]) -> Text {
+    let stack = stacks.iter().find(|stack| stack.name() == name);
+    let mut steps = vec![
+        if stack.is_some() {
+            format!("Delete the stack {name:?}, and its history.")
+        } else {
+            format!("The stack {name:?} is gone already; delete its history.")
+        },
+        format!("Keep these, with no owner: {}. No pod restarts.", titles(&ejection.kept)),
+    ];
+    steps.extend(scalers.iter().map(|scaler| format!("Point {scaler} at the Deployment.")));
+
+    let mut dangers = Vec::new();
+    if let Some(manager) = stack.and_then(|stack| stack.manager.as_ref()) {
+        dangers.push(format!(
+            "{manager} will create the stack again {}; pause it, and put these manifests in {} in its place",
+            manager.next_turn(),
+            manager.source()
+        ));
+    }
+    if stack
+        .and_then(|stack| stack.current(ConditionType::Progressing))
+        .is_some_and(|condition| condition.status == "True")
+    {
+        dangers.push("a release is under way, and nothing will finish it or roll it back; it is safer to wait".into());
+    }
+    let depends_on_it = |other: &&Stack| {
+        other.spec()["dependsOn"].as_array().is_some_and(|all| all.iter().any(|dependency| dependency["name"] == name))
+    };
+    dangers.extend(
+        stacks
+            .iter()
+            .filter(depends_on_it)
+            .map(|other| format!("stack {:?} depends on it, and its next release would wait for ever", other.name())),
+    );
+    dangers.extend(ejection.snapshots().map(|(original, snapshot)| format!("the pods read ConfigMap {snapshot}, a fixed copy of {original}; name {original} in the manifest to follow that again")));
+    plan(&steps).then(dangers.iter().map(|danger| warning(danger)).collect::<Text>())
+}

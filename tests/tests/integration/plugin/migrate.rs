@@ -1,0 +1,167 @@
+//! `convert`, `adopt` and `eject`. That no object changes on the way is a property test.
+
+use appstack::{AppStack, keys};
+use appstack_tests::{Sandbox, paths};
+use k8s_openapi::api::apps::v1::{ControllerRevision, Deployment};
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
+use kube::ResourceExt;
+use serde_json::{Value, json};
+
+use super::rights::as_documented;
+use super::{assert_error, configured, line_with, parse, piped, plugin, set_config};
+
+fn shop() -> String {
+    std::fs::read_to_string(paths::repository_file("tests/fixtures/plain/shop.yaml")).unwrap()
+}
+
+fn target_of_mailers_scaler(sandbox: &Sandbox) -> String {
+    sandbox.get::<HorizontalPodAutoscaler>("mailer").unwrap().spec.scale_target_ref.kind
+}
+
+#[test]
+fn convert_passes_the_rest_through_and_prints_nothing_if_anything_is_lost() {
+    let sandbox = Sandbox::without_operator();
+    let originals: Vec<Value> = serde_saphyr::from_multiple(&shop()).unwrap();
+
+    let run = piped(&sandbox, "convert --kubeconfig /dev/null -o json -f -", &shop()).ok();
+
+    let items = parse(&run.stdout)["items"].as_array().unwrap().clone();
+    let untouched: Vec<_> =
+        items.iter().filter(|item| originals.contains(item)).map(|item| &item["metadata"]["name"]).collect();
+    assert_eq!(untouched, ["web-peers", "public", "settings", "both"]);
+    assert_eq!(
+        items.last().unwrap()["spec"]["scaleTargetRef"],
+        json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "name": "mailer"})
+    );
+    line_with(&run.stderr, &["Hint: web: remove rollout.zeroDowntime"]);
+
+    let refused = piped(&sandbox, "convert -f -", &shop().replace("  revisionHistoryLimit: 10", "  paused: true"));
+    assert_eq!((refused.code, &*refused.stdout), (1, ""));
+    assert!(
+        line_with(&refused.stderr, &["standard input:2: Deployment/web"])
+            < line_with(&refused.stderr, &["spec.paused"])
+    );
+}
+
+#[test]
+fn adopt_asks_first_holds_the_replicas_and_can_be_run_again() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.apply(&shop());
+    sandbox.kubectl(&["scale", "deployment/mailer", "--replicas=3"]).ok();
+    sandbox
+        .kubectl(&[
+            "annotate",
+            "deployment/mailer",
+            "argocd.argoproj.io/sync-options=Replace=true",
+            "argocd.argoproj.io/tracking-id=shop",
+        ])
+        .ok();
+    let (deployments, user) = (sandbox.record::<Deployment>(), as_documented(&sandbox, "adopt"));
+
+    line_with(
+        &plugin(&sandbox, &format!("adopt mailer --dry-run {user}")).ok().stderr,
+        &["Warning: Argo CD goes on applying"],
+    );
+    let declined = piped(&sandbox, "adopt mailer", "no\n");
+    assert_eq!((declined.code, sandbox.list::<AppStack>().len()), (1, 0));
+    line_with(&declined.stdout, &["replicas: 3"]);
+    assert!(!sandbox.get::<Deployment>("mailer").unwrap().annotations().contains_key(keys::ADOPT));
+
+    assert_eq!(piped(&sandbox, &format!("adopt mailer --timeout 100ms {user}"), "y\n").code, 4);
+    sandbox.start_operator();
+    line_with(&plugin(&sandbox, &format!("adopt mailer {user}")).ok().stderr, &["✓ Adopted"]);
+
+    sandbox.wait_ready("mailer");
+    assert_eq!(target_of_mailers_scaler(&sandbox), "AppStack");
+    assert!(
+        deployments
+            .versions()
+            .iter()
+            .filter(|version| version.name_any() == "mailer")
+            .all(|version| version.spec.replicas == Some(3))
+    );
+    let annotations = sandbox.get::<Deployment>("mailer").unwrap().annotations().clone();
+    assert_eq!(annotations["argocd.argoproj.io/sync-options"], "Replace=true,Prune=false");
+    assert_eq!(annotations["kustomize.toolkit.fluxcd.io/prune"], "disabled");
+
+    plugin(&sandbox, "eject mailer --yes").ok();
+    assert_eq!(target_of_mailers_scaler(&sandbox), "Deployment");
+}
+
+#[test]
+fn adopt_refuses_what_another_controller_owns() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.apply(&shop());
+    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "settings", "controller": true, "uid": sandbox.get::<ConfigMap>("settings").unwrap().uid()});
+    sandbox.patch::<Deployment>("web", "test", json!({"metadata": {"ownerReferences": [owner]}}));
+
+    let refused = plugin(&sandbox, "adopt web --yes");
+
+    assert_eq!(refused.code, 1);
+    line_with(&refused.stderr, &["ConfigMap \"settings\" owns it"]);
+    assert_error(&plugin(&sandbox, "adopt wbe --yes"), &["no Deployment \"wbe\""]);
+    assert_error(&plugin(&sandbox, "adopt api --yes --forget-helm-release"), &["no Helm release"]);
+}
+
+#[test]
+fn a_helm_release_is_forgotten_and_what_it_leaves_is_listed() {
+    let (sandbox, folder) = (Sandbox::new(), tempfile::tempdir().unwrap());
+    let chart = folder.path().join("web").display().to_string();
+    sandbox.helm(&["create", &chart]).ok();
+    sandbox.helm(&["install", "web", &chart, "--set=service.type=NodePort"]).ok();
+    let service = sandbox.get::<Service>("web").unwrap().spec;
+    line_with(
+        &plugin(&sandbox, "adopt web --yes").ok().stderr,
+        &["`helm uninstall` would delete them", "--forget-helm-release"],
+    );
+
+    let run =
+        plugin(&sandbox, &format!("adopt web --yes --forget-helm-release {}", as_documented(&sandbox, "adopt"))).ok();
+
+    line_with(&run.stderr, &["nothing to manage them: ServiceAccount/web."]);
+    assert_eq!(sandbox.helm(&["list", "--short"]).ok().stdout, "");
+    assert_eq!(sandbox.get::<Service>("web").unwrap().spec, service);
+    sandbox.patch::<AppStack>("web", "test", json!({"spec": {"commonLabels": {"helm.sh/chart": null}}}));
+    sandbox.wait_for("web", "lose Helm's label", |deployment: &Deployment| {
+        !deployment.labels().contains_key("helm.sh/chart")
+    });
+}
+
+#[test]
+fn eject_leaves_plain_objects_that_can_be_applied_and_adopted_again() {
+    let sandbox = configured();
+    set_config(&sandbox, "two");
+    plugin(&sandbox, "set api --image web:2 --wait").ok();
+    sandbox.patch::<AppStack>(
+        "api",
+        "test",
+        json!({"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/name": "shop"}}}),
+    );
+    let template = || sandbox.get::<Deployment>("api").unwrap().spec.template;
+    let (before, user) = (template(), as_documented(&sandbox, "eject"));
+    let preview = plugin(&sandbox, &format!("eject api --dry-run {user}")).ok();
+    line_with(&preview.stderr, &["Warning: Flux will create the stack again"]);
+    // As a run that broke off after its first step would leave it.
+    sandbox.kubectl(&["delete", "appstack/api", "--cascade=orphan"]).ok();
+
+    let run = plugin(&sandbox, &format!("eject api --yes {user}")).ok();
+
+    assert_eq!(run.stdout, preview.stdout);
+    let snapshots: Vec<_> = sandbox
+        .list::<ConfigMap>()
+        .into_iter()
+        .filter(|map| map.immutable == Some(true))
+        .map(|map| map.data.unwrap()["A"].clone())
+        .collect();
+    assert_eq!((snapshots, sandbox.list::<ControllerRevision>().len()), (vec!["two".to_owned()], 0));
+    assert_eq!(
+        sandbox.kubectl(&["get", "deployments,services,configmaps", "-l", keys::STACK, "-o=name"]).ok().stdout,
+        ""
+    );
+    assert_error(&plugin(&sandbox, "eject api --yes"), &["no stack"]);
+    sandbox.apply(&run.stdout);
+    plugin(&sandbox, "adopt api --yes").ok();
+    sandbox.wait_ready("api");
+    assert_eq!(template(), before);
+}
