@@ -6,7 +6,7 @@ use k8s_openapi::api::apps::v1::{ControllerRevision, ReplicaSet};
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::api::{ApiResource, DeleteParams};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Verb;
 use super::consent::{Consent, POLL};
@@ -52,14 +52,15 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         return cluster.stack(name).await.map(drop);
     }
     let scalers = cluster.documents(Scaler::resources(), Filter::default()).await?;
-    let outside: Vec<_> = scalers
-        .iter()
-        .filter(|object| matches!(Scaler::of(object, Target::Stack, name), Ok(Some(_))))
-        .map(title)
-        .collect();
+    let retargeted = |object: &Value| {
+        let (scaler, mut object) = (Scaler::of(object, Target::Stack, name).ok()??, object.clone());
+        json_patch::merge(&mut object, &scaler.aim_at(Target::Deployment));
+        Some(object)
+    };
+    let outside: Vec<_> = scalers.iter().filter_map(retargeted).collect();
 
     // Before anything is deleted, so that a run that breaks off has printed them.
-    terminal::print(document::manifests(&ejection.manifests())?)?;
+    terminal::print(document::manifests(&ejection.manifests(&outside))?)?;
     terminal::tell(view::plan::ejection(name, &stacks, &ejection, &outside));
     args.consent.ask("Eject it?")?;
     if args.consent.is_dry() {

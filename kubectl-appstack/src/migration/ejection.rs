@@ -42,9 +42,14 @@ impl Ejection {
     }
 
     /// Applying them changes no pod. So the template keeps the labels that it has, ours too.
-    pub fn manifests(&self) -> Vec<Value> {
-        let is_autoscaled = self.kept.iter().any(|object| kind_of(object) == Some(ChildKind::Autoscaler));
-        let manifests = self.kept.iter().filter(|object| object["kind"] != "Job").map(|object| {
+    /// `scalers` are those outside the stack, already pointed at the Deployment.
+    pub fn manifests(&self, scalers: &[Value]) -> Vec<Value> {
+        let is_autoscaled = self
+            .kept
+            .iter()
+            .chain(scalers)
+            .any(|object| kind_of(object) == Some(ChildKind::Autoscaler) || object["kind"] == "ScaledObject");
+        let manifests = self.kept.iter().chain(scalers).filter(|object| object["kind"] != "Job").map(|object| {
             let mut manifest = tidy::tidied(object);
             if is_autoscaled && object["kind"] == "Deployment" {
                 manifest["spec"]["replicas"].take();

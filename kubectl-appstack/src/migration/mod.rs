@@ -20,6 +20,7 @@ use self::draft::Draft;
 pub use self::ejection::Ejection;
 pub use self::relations::{controller_of, name_of, title};
 pub use self::scalers::{Scaler, Target};
+pub use self::tidy::tidied;
 
 /// One Deployment, and what became of the objects around it. Objects go by their index in the input.
 pub struct Conversion {
@@ -62,6 +63,19 @@ pub fn convert(objects: &[Value], deployment: usize) -> Result<Conversion, Vec<S
         }
     }
 
+    // Whether they are neighbours depends on where they are applied, and a scaler left as it is would fight the stack.
+    let may_be_neighbour =
+        |object: &&Value| object["metadata"]["namespace"].is_null() != workload["metadata"]["namespace"].is_null();
+    if let Some(scaler) = objects
+        .iter()
+        .filter(may_be_neighbour)
+        .find(|object| matches!(Scaler::of(object, Target::Deployment, name_of(workload)), Ok(Some(_))))
+    {
+        return Err(vec![format!(
+            "{} scales it, but only one of the two names a namespace; name it in both, or in neither",
+            title(scaler)
+        )]);
+    }
     let mut scalers = Vec::new();
     for (index, object) in neighbours().filter(|(index, _)| absorbed.iter().all(|(_, taken)| taken != index)) {
         if let Some(scaler) = Scaler::of(object, Target::Deployment, name_of(workload)).map_err(|why| vec![why])? {

@@ -67,6 +67,10 @@ fn a_scaler_is_pointed_at_the_stack_unless_it_could_not_work_there() {
     let keda = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: q}\nspec: {scaleTargetRef: {name: mailer}, triggers: [{metadata: {host: h}}]}";
 
     assert_eq!(with(keda), Ok(2));
+    assert!(
+        with(&keda.replace("{name: q}", "{name: q, namespace: shop}")).unwrap_err()[0]
+            .contains("only one of the two names a namespace")
+    );
     assert!(with(&keda.replace("host", "hostFromEnv")).unwrap_err()[0].contains("TriggerAuthentication"));
     assert!(
         with(&keda.replace("ScaledObject", "Canary").replace("scaleTargetRef", "targetRef")).unwrap_err()[0]

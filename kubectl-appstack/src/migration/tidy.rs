@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::relations::kind_of;
 use crate::gitops::{ARGO_OPTIONS, FLUX_PRUNE};
 
-/// Labels and annotations that start like this say who manages an object, or are a controller's notes.
-const BOOKKEEPING: [&str; 11] = [
+/// These labels and annotations say who manages an object, or are a controller's notes. A slash ends a prefix.
+const BOOKKEEPING: [&str; 12] = [
     keys::PREFIX,
     keys::MANAGED_BY,
     "applyset.kubernetes.io/",
@@ -18,9 +18,10 @@ const BOOKKEEPING: [&str; 11] = [
     "argocd.argoproj.io/tracking-id",
     "deployment.kubernetes.io/",
     "helm.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/namespace",
     "kubectl.kubernetes.io/last-applied-configuration",
-    "kubernetes.io/change-cause",
     "kustomize.toolkit.fluxcd.io/name",
+    "kustomize.toolkit.fluxcd.io/namespace",
     "meta.helm.sh/",
 ];
 
@@ -43,13 +44,15 @@ pub fn tidied(object: &Value) -> Value {
     }
     for marks in ["metadata/labels", "metadata/annotations"] {
         each(&mut object, marks, &mut |marks| {
-            marks.retain(|key, _| !BOOKKEEPING.iter().any(|start| key.starts_with(start)));
+            marks.retain(|key, _| {
+                !BOOKKEEPING.iter().any(|known| key == known || (known.ends_with('/') && key.starts_with(known)))
+            });
         });
     }
     if was_stored {
         // `adopt` sets these on the object itself, where a spec that had them would put the old values back.
         each(&mut object, "metadata/annotations", &mut |marks| {
-            marks.retain(|key, _| key != FLUX_PRUNE && key != ARGO_OPTIONS)
+            marks.retain(|key, _| key != FLUX_PRUNE && key != ARGO_OPTIONS);
         });
     }
     let kind = kind_of(&object);
@@ -159,10 +162,8 @@ fn tidy_service(spec: &mut Value, was_stored: bool) {
         ("ports/*/name", json!("")),
     ];
     if was_stored {
-        let allocated = ["clusterIPs", "ipFamilies", "healthCheckNodePort"]
-            .into_iter()
-            .chain((spec["clusterIP"] != "None").then_some("clusterIP"));
-        defaults.extend(allocated.map(|field| (field, spec[field].clone())));
+        let allocated = std::iter::once("clusterIPs").chain((spec["clusterIP"] != "None").then_some("clusterIP"));
+        defaults.extend(allocated.map(|field| (field, spec[field].clone())).chain([("ipFamilies", json!(["IPv4"]))]));
     }
     remove(spec, &defaults);
     each(spec, "ports/*", &mut |port| {

@@ -48,8 +48,8 @@ pub fn forgetting(release: &str, records: usize, unmanaged: &[String]) -> Text {
     plan(&steps)
 }
 
-/// `stacks` are all of the namespace, and `scalers` the titles of those that scale this one.
-pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[String]) -> Text {
+/// `stacks` are all of the namespace, and `scalers` those that scale this one from outside.
+pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[Value]) -> Text {
     let stack = stacks.iter().find(|stack| stack.name() == name);
     let mut steps = vec![
         if stack.is_some() {
@@ -59,9 +59,11 @@ pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[St
         },
         format!("Keep these, with no owner: {}. No pod restarts.", titles(&ejection.kept)),
     ];
-    steps.extend(scalers.iter().map(|scaler| format!("Point {scaler} at the Deployment.")));
+    steps.extend(scalers.iter().map(|scaler| format!("Point {} at the Deployment.", title(scaler))));
 
-    let mut dangers = Vec::new();
+    let mut dangers = Vec::from_iter(
+        stack.is_none().then(|| "objects that an earlier run has released are not among these manifests".to_owned()),
+    );
     if let Some(manager) = stack.and_then(|stack| stack.manager.as_ref()) {
         dangers.push(format!(
             "{manager} will create the stack again {}; pause it, and put these manifests in {} in its place",

@@ -30,23 +30,26 @@ pub async fn release(cluster: &Cluster, release: &HelmRelease, survey: &Survey, 
         .filter(is_of_release)
         .collect();
 
-    if let Some(newest) = records.last() {
-        let unreadable = || {
-            Error::Refused(format!(
-                "{} is not a record of Helm 3 or 4, so the release was left as it is",
-                title(newest)
-            ))
-        };
-        let listed = helm::objects_of(newest).ok_or_else(unreadable)?;
-        let unmanaged: Vec<_> =
-            listed.iter().map(title).filter(|listed| in_stacks.iter().all(|taken| title(taken) != *listed)).collect();
-        terminal::tell(view::plan::forgetting(&release.name, records.len(), &unmanaged));
-        consent.ask("Forget the release?")?;
-    }
+    let Some(newest) = records.last() else {
+        let doubt = format!(
+            "the cluster has no record of Helm release {:?}; if Helm keeps it in SQL, `helm uninstall` still deletes these objects",
+            release.name
+        );
+        terminal::tell(view::notice::warning(&doubt));
+        return Ok(());
+    };
+    let unreadable = || {
+        Error::Refused(format!("{} is not a record of Helm 3 or 4, so the release was left as it is", title(newest)))
+    };
+    let listed = helm::objects_of(newest).ok_or_else(unreadable)?;
+    let unmanaged: Vec<_> =
+        listed.iter().map(title).filter(|listed| in_stacks.iter().all(|taken| title(taken) != *listed)).collect();
+    terminal::tell(view::plan::forgetting(&release.name, records.len(), &unmanaged));
+    consent.ask("Forget the release?")?;
     if consent.is_dry() {
         return Ok(());
     }
-    // The newest goes last, and the marks after it, so that a second run finds what the first did.
+    // The newest goes last, so that a second run still finds the list.
     for record in &records {
         home.remove(record, DeleteParams::default()).await?;
     }

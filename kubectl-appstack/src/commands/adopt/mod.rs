@@ -63,6 +63,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let stack = match existing {
         Some(stack) if survey.is_meant_for(&stack) => {
             terminal::tell(Line::from(format!("Stack {:?} exists already; finishing its adoption.", args.name)));
+            // The first run may have written to the same file.
+            terminal::print(document::manifests([&migration::tidied(&json!(stack.object))])?)?;
             stack
         }
         Some(stack) => return Err(Error::AlreadyExists { namespace: stack.namespace().into(), name: args.name }),

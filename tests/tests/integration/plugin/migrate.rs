@@ -70,7 +70,7 @@ fn adopt_asks_first_holds_the_replicas_and_can_be_run_again() {
 
     assert_eq!(piped(&sandbox, &format!("adopt mailer --timeout 100ms {user}"), "y\n").code, 4);
     sandbox.start_operator();
-    line_with(&plugin(&sandbox, &format!("adopt mailer {user}")).ok().stderr, &["✓ Adopted"]);
+    line_with(&plugin(&sandbox, &format!("adopt mailer {user}")).ok().stdout, &["kind: AppStack"]);
 
     sandbox.wait_ready("mailer");
     assert_eq!(target_of_mailers_scaler(&sandbox), "AppStack");
@@ -85,7 +85,8 @@ fn adopt_asks_first_holds_the_replicas_and_can_be_run_again() {
     assert_eq!(annotations["argocd.argoproj.io/sync-options"], "Replace=true,Prune=false");
     assert_eq!(annotations["kustomize.toolkit.fluxcd.io/prune"], "disabled");
 
-    plugin(&sandbox, "eject mailer --yes").ok();
+    let manifests = plugin(&sandbox, "eject mailer --yes").ok().stdout;
+    assert!(manifests.contains("kind: HorizontalPodAutoscaler") && !manifests.contains("  replicas:"), "{manifests}");
     assert_eq!(target_of_mailers_scaler(&sandbox), "Deployment");
 }
 
