@@ -115,6 +115,11 @@ mod tests {
         #![proptest_config(crate::fixtures::seeded())]
 
         #[test]
+        fn any_text_is_a_quantity_of_plain_characters_or_an_error(text in "[-+0-9.eEiKmMé ,]{0,30}|\\PC{0,8}") {
+            prop_assert!(text.parse::<Amount>().is_err() || text.trim().bytes().all(|c| c.is_ascii_alphanumeric() || b"+-.".contains(&c)));
+        }
+
+        #[test]
         fn units_multiply_exactly(number: u32) {
             prop_assert_eq!(amount(&format!("{number}Mi")), amount(&(u64::from(number) << 20).to_string()));
             prop_assert_eq!(amount(&format!("{number}m")), amount(&format!("{}.{:03}", number / 1000, number % 1000)));

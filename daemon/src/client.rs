@@ -1,20 +1,29 @@
 //! A Kubernetes client that names itself, counts its requests and logs the API server's warnings.
 
+use std::time::Duration;
+
 use anyhow::Context;
 use http::{
     Request, Response,
     header::{USER_AGENT, WARNING},
 };
+use hyper_util::{
+    client::legacy::{self, connect::HttpConnector},
+    rt::{TokioExecutor, TokioTimer},
+};
 use kube::{
     Client, Config,
-    client::{Body, ClientBuilder},
+    client::{Body, ClientBuilder, ConfigExt},
 };
 use prometheus_client::{
     metrics::{counter::Counter, family::Family},
     registry::Registry,
 };
-use tower::{ServiceExt, service_fn};
+use tower::{BoxError, ServiceBuilder, ServiceExt, service_fn};
 use tracing::warn;
+
+const PROBE_EVERY: Duration = Duration::from_secs(5);
+const UNANSWERED_PROBES: u32 = 2;
 
 type Requests = Family<[(&'static str, String); 2], Counter>;
 
@@ -24,7 +33,11 @@ pub async fn connect(component: &'static str, registry: &mut Registry) -> anyhow
     config.headers.push((USER_AGENT, format!("{component}/{}", env!("CARGO_PKG_VERSION")).try_into()?));
     // kube's retries can hold one call for minutes. Callers have their own deadlines and backoff.
     config.default_retry = false;
-    let client = ClientBuilder::try_from(config).context("cannot set up a client for the cluster")?.build();
+    let client = match config.proxy_url {
+        Some(_) => ClientBuilder::try_from(config).map(ClientBuilder::build),
+        None => direct(config),
+    };
+    let client = client.context("cannot set up a client for the cluster")?;
 
     let requests = Requests::default();
     registry.register("api_requests", "Requests to the API server; code is `none` if no answer came", requests.clone());
@@ -35,6 +48,28 @@ pub async fn connect(component: &'static str, registry: &mut Registry) -> anyhow
         async move { client.send(request).await.inspect(|response| tally.answered(response)) }
     });
     Ok(Client::new(counting.map_response(log_warnings), namespace))
+}
+
+/// kube's own client, but for TCP keepalive, which it has no setting for. Without that, a watch whose peer has
+/// vanished goes unnoticed for five minutes.
+fn direct(config: Config) -> kube::Result<Client> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_connect_timeout(Some(2 * PROBE_EVERY));
+    tcp.set_keepalive(Some(PROBE_EVERY));
+    tcp.set_keepalive_interval(Some(PROBE_EVERY));
+    tcp.set_keepalive_retries(Some(UNANSWERED_PROBES));
+    let http = legacy::Client::builder(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .build(config.rustls_https_connector_with_connector(tcp)?);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(http);
+    Ok(Client::new(service, config.default_namespace))
 }
 
 /// Counts when dropped, so that a request that is given up on counts too.

@@ -4,7 +4,10 @@ use std::time::Duration;
 
 const FIRST: Duration = Duration::from_millis(100);
 /// Short enough that work resumes soon after an outage of any length.
-const LONGEST: Duration = Duration::from_secs(12);
+pub const LONGEST: Duration = Duration::from_secs(12);
+
+/// After a 429 whose `Retry-After` is not known. It is the least that the API server asks for.
+pub const WHEN_THROTTLED: Duration = Duration::from_secs(1);
 
 /// Doubles with each failure. Up to half is taken off at random, so that what failed together does not retry together.
 pub fn delay(earlier_failures: u32) -> Duration {

@@ -74,20 +74,22 @@ async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Re
     if !observed.invalid.is_empty() {
         return Ok((Plan::default(), outcome));
     }
-    let config = writer.read_config(&observed.stack, now).await;
-    observed.config =
-        config.inspect_err(|error| warn!(%error, "cannot read a ConfigMap; retrying")).map_err(|_| Outdated)?;
-
-    let unlabelled = writer.read_unlabelled(observed).await;
-    unlabelled
-        .inspect_err(|error| warn!(%error, "cannot read what is being adopted; retrying"))
-        .map_err(|_| Outdated)?;
+    observed.config = writer.read_config(&observed.stack, now).await?;
+    writer.read_unlabelled(observed).await?;
     let mut release = decide(observed, now);
     if observed.stack.spec.is_suspended() {
         return Ok((plan(observed, Release { wake_at: None, ..release }), outcome));
     }
     // Each write can make the next one due: a step's success the next step, and the last one's the attempt.
     for _ in 0..MAX_WRITES_IN_A_ROW {
+        if release.judges_attempt() {
+            writer.reread_rollout(observed, now).await?;
+            release = decide(observed, now);
+        }
+        if release.condemns_step(&observed.ledger) {
+            writer.reread_steps(observed, now).await?;
+            release = decide(observed, now);
+        }
         outcome.setback = writer.advance(observed, &release).await?;
         let stored = release.step.as_ref().filter(|step| observed.history.head() == Some(&step.revision));
         let has_advanced = stored.is_some() || (release.task.is_some() && outcome.setback.is_none());

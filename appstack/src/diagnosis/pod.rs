@@ -98,6 +98,16 @@ impl PodHealth {
         }
     }
 
+    /// This fresh reading, with what only the earlier ones of the same pod know.
+    pub fn after<'a>(mut self, mut earlier: impl Iterator<Item = &'a Self>, now: Timestamp) -> Self {
+        match earlier.find(|earlier| earlier.name == self.name) {
+            Some(earlier) if earlier.is_mounting && self.is_mounting => self.symptom.clone_from(&earlier.symptom),
+            Some(earlier) => self.date_error(earlier, now),
+            None => {}
+        }
+        self
+    }
+
     /// Takes in the message of a `FailedMount` event on this pod.
     pub fn note_mount_failure(&mut self, words: &str) {
         let Some(symptom) =

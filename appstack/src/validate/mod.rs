@@ -18,6 +18,9 @@ use serde_json::Value;
 
 use crate::{AppStack, Finding, Findings, json, path::SPEC, quantity::Amount, schema};
 
+/// A revision holds the pods' fields twice, as written and as rendered, and etcd takes 1.5 MiB.
+const MAX_SPEC_KIBIBYTES: usize = 700;
+
 /// Reads a raw object, or says which of its fields cannot be read.
 pub fn decode(object: &Value) -> Result<AppStack, Vec<Finding>> {
     AppStack::deserialize(object).map_err(|error| {
@@ -52,12 +55,15 @@ pub fn validate(stack: &AppStack) -> Findings {
     rollout::check(stack, &mut findings);
     coordination::check(stack, &mut findings);
     disruption_budget::check(spec, &mut findings);
-    schema::for_each_quantity(&json::to_value(spec), |value, path| {
-        match value.as_str().unwrap_or_default().parse::<Amount>() {
-            Ok(amount) if amount.is_negative() => findings.invalid(path, value, "must not be negative"),
-            Ok(_) => {}
-            Err(error) => findings.invalid(path, value, error),
-        }
+    let raw = json::to_value(spec);
+    let kibibytes = raw.to_string().len() >> 10;
+    if kibibytes > MAX_SPEC_KIBIBYTES {
+        findings.forbidden(SPEC, format_args!("it has {kibibytes} KiB, and may have at most {MAX_SPEC_KIBIBYTES} KiB; move large values to a ConfigMap"));
+    }
+    schema::for_each_quantity(&raw, |value, path| match value.as_str().unwrap_or_default().parse::<Amount>() {
+        Ok(amount) if amount.is_negative() => findings.invalid(path, value, "must not be negative"),
+        Ok(_) => {}
+        Err(error) => findings.invalid(path, value, error),
     });
     findings
 }

@@ -50,6 +50,8 @@ pub struct Rollout {
     pub ready: i32,
     pub available: i32,
     pub is_past_deadline: bool,
+    /// Its ReplicaSet was refused. Its controller then neither observes the spec nor keeps the deadline.
+    pub is_blocked: bool,
     /// Why pods cannot be created.
     pub refusal: Option<Arc<str>>,
 }
@@ -119,8 +121,11 @@ impl Rollout {
         self.is_observed && desired >= min_replicas && updated == desired && total == desired && available >= desired
     }
 
-    fn of(deployment: &DynamicObject) -> Self {
+    pub fn of(deployment: &DynamicObject) -> Self {
         let status = &deployment.data["status"];
+        let progressing = condition(status, "Progressing");
+        let is_blocked = progressing["reason"] == "ReplicaSetCreateError";
+        let refusal = if is_blocked { progressing } else { condition(status, "ReplicaFailure") };
         Self {
             is_observed: status["observedGeneration"].as_i64() >= deployment.metadata.generation,
             revision: (deployment.annotations().get(keys::REVISION).map(String::as_str))
@@ -131,8 +136,9 @@ impl Rollout {
             updated: count(&status["updatedReplicas"]),
             ready: count(&status["readyReplicas"]),
             available: count(&status["availableReplicas"]),
-            is_past_deadline: condition(status, "Progressing")["reason"] == "ProgressDeadlineExceeded",
-            refusal: condition(status, "ReplicaFailure")["message"].as_str().map(Arc::from),
+            is_past_deadline: progressing["reason"] == "ProgressDeadlineExceeded",
+            is_blocked,
+            refusal: refusal["message"].as_str().map(Arc::from),
         }
     }
 }

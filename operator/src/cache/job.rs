@@ -33,11 +33,15 @@ impl LiveJob {
     pub fn read(object: &DynamicObject) -> Option<Self> {
         let status = &object.data["status"];
         let holds = |type_| condition(status, type_)["status"] == "True";
+        let is_told_to_stop = object.data["spec"]["activeDeadlineSeconds"] == Self::STOPPING_DEADLINE;
         let state = if holds("Complete") {
             JobState::Succeeded
         } else if holds("Failed") {
             JobState::Failed(condition(status, "Failed")["message"].as_str().unwrap_or_default().to_owned())
-        } else if holds("FailureTarget") || object.data["spec"]["activeDeadlineSeconds"] == Self::STOPPING_DEADLINE {
+        } else if is_told_to_stop && holds("Suspended") {
+            // No deadline passes for such a Job, and it has no pod.
+            JobState::Failed("it was suspended".to_owned())
+        } else if holds("FailureTarget") || is_told_to_stop {
             JobState::Stopping
         } else {
             JobState::Running

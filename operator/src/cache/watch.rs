@@ -1,8 +1,11 @@
 //! Keeps a store filled from the API server.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
 };
 
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
@@ -14,7 +17,7 @@ use kube::{
 use tokio::{
     sync::{Notify, mpsc::UnboundedSender},
     task::JoinSet,
-    time::sleep,
+    time::{sleep, timeout},
 };
 use tracing::warn;
 
@@ -25,7 +28,9 @@ use crate::{backoff, key::Key};
 const PAGE_SIZE: u32 = 100;
 
 /// However many stacks ask for a missing kind.
-const LOOK_AGAIN_AFTER: std::time::Duration = std::time::Duration::from_secs(1);
+const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(1);
+
+const PAGE_DEADLINE: Duration = Duration::from_secs(20);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -156,8 +161,17 @@ async fn fill(
         // Sending fails only once the controller has stopped.
         store.apply(event).into_iter().chain(synced).for_each(|signal| drop(signals.send(signal)));
     };
-    let (mut events, mut failures) = (list_and_watch(), 0);
-    while let Some(event) = events.next().await {
+    let (mut events, mut failures, mut is_listing) = (list_and_watch(), 0, false);
+    loop {
+        // The watcher has a deadline for its watches, and none for its lists.
+        let next = if is_listing { timeout(PAGE_DEADLINE, events.next()).await } else { Ok(events.next().await) };
+        let Ok(next) = next else {
+            warn!(kind, "a list got no answer; starting again");
+            events = list_and_watch();
+            continue;
+        };
+        let Some(event) = next else { return };
+        is_listing = matches!(event, Ok(Event::Init | Event::InitApply(_)));
         match event {
             Ok(Event::Init) => take_in(Event::Init),
             Ok(event) => {
@@ -174,12 +188,25 @@ async fn fill(
                 events = list_and_watch();
             }
             Err(error) => {
-                warn!(kind, %error, fix = fix_for(&error), "cannot watch; retrying");
-                sleep(backoff::delay(failures)).await;
+                // A resource version expires in the ordinary course of things.
+                if status_code(&error) != Some(410) {
+                    warn!(kind, %error, fix = fix_for(&error), "cannot watch; retrying");
+                }
+                let least = if status_code(&error) == Some(429) { backoff::WHEN_THROTTLED } else { Duration::ZERO };
+                sleep(backoff::delay(failures).max(least)).await;
                 failures += 1;
+                if cannot_resume(&error) {
+                    events = list_and_watch();
+                }
             }
         }
     }
+}
+
+/// The watcher lists again by itself only after a 410 inside the stream. After these it would ask the same for ever.
+fn cannot_resume(error: &watcher::Error) -> bool {
+    matches!(status_code(error), Some(410 | 504))
+        || matches!(error, watcher::Error::WatchFailed(kube::Error::SerdeError(_)))
 }
 
 fn status_code(error: &watcher::Error) -> Option<u16> {

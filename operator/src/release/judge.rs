@@ -25,7 +25,9 @@ pub fn judge(observed: &Observed, now: Timestamp) -> (Option<Step>, Option<Times
         head,
         settings: observed.stack.spec.rollout(),
         pods: observed.pods_of(head).collect(),
-        rollout: observed.rollout().filter(|rollout| rollout.is_observed && rollout.revision == Some(head.id)),
+        rollout: observed
+            .rollout()
+            .filter(|rollout| (rollout.is_observed || rollout.is_blocked) && rollout.revision == Some(head.id)),
         now,
     };
     let prospects = attempt.prospects();
@@ -108,7 +110,7 @@ impl Attempt<'_> {
 
     /// The Deployment's own verdict can be left over from an attempt before a retry, so ours has its own clock too.
     fn deadline(&self) -> Option<(Timestamp, Prospect)> {
-        let rollout = self.rollout.filter(|rollout| rollout.is_past_deadline)?;
+        let rollout = self.rollout.filter(|rollout| rollout.is_past_deadline || rollout.is_blocked)?;
         let seconds = self.settings.progress_deadline_seconds();
         let cause = diagnose(self.pods.iter().copied(), rollout.refusal.as_deref(), None, self.now);
         let message = format!(

@@ -11,7 +11,7 @@ mod tests;
 
 use appstack::{
     diagnosis::after,
-    release::{Revision, Source},
+    release::{Ledger, Revision, Source},
 };
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
@@ -69,6 +69,19 @@ pub enum Wait {
 }
 
 impl Release {
+    /// Whether its step is a verdict on an attempt that cannot be taken back.
+    pub fn judges_attempt(&self) -> bool {
+        self.step
+            .as_ref()
+            .is_some_and(|step| matches!(step.milestone, Milestone::Failed | Milestone::RolledBack | Milestone::Stable))
+    }
+
+    /// The same for a `preDeploy` step.
+    pub fn condemns_step(&self, ledger: &Ledger) -> bool {
+        matches!(&self.task, Some(Task::Stop(_)))
+            || matches!(&self.task, Some(Task::Record(next)) if next.failed != ledger.failed)
+    }
+
     /// Not while the config is in flux, nor for a release that may wait for long.
     pub fn needs_snapshots(&self) -> bool {
         matches!(self.wait, None | Some(Wait::StepRunning { is_outdated: false, .. }))

@@ -2,17 +2,17 @@
 
 use appstack::child::{Claim, claim, is_managed};
 use appstack::diagnosis::PodHealth;
+use appstack::json;
 use appstack::plain::bare_template;
 use appstack::release::Revision;
 use appstack::render::{self, ChildKind};
-use appstack::{json, keys};
 use k8s_openapi::api::core::v1::Pod;
 use kube::api::{ApiResource, DynamicObject};
 use kube::core::Selector;
 
 use super::Writer;
 use super::request::Error;
-use crate::cache::Projection;
+use crate::cache::{Projection, Rollout};
 use crate::observed::Observed;
 use crate::release::Predecessor;
 
@@ -29,15 +29,17 @@ impl Writer<'_> {
         Ok(())
     }
 
-    async fn predecessor(&self, observed: &Observed) -> Result<Option<Predecessor>, Error> {
+    async fn predecessor(&self, observed: &mut Observed) -> Result<Option<Predecessor>, Error> {
         let live = self.get(&ChildKind::Deployment.api_resource(), &self.key.name).await?;
         let Some(live) = live.filter(|live| claim(&self.stack, &live.metadata) == Ok(Claim::Offered)) else {
             return Ok(None);
         };
         let template = &live.data["spec"]["template"];
         let Some(revision) = Revision::adopt(template) else { return Ok(None) };
-        let label = template["metadata"]["labels"][keys::REVISION].as_str().filter(|_| is_managed(&live.metadata));
-        let restored_as = label.and_then(|label| label.parse().ok());
+        let restored_as = Rollout::of(&live).revision.filter(|_| is_managed(&live.metadata));
+        if restored_as.is_some() {
+            self.reread_history(observed).await?;
+        }
         let has_served =
             live.data["status"]["availableReplicas"].as_i64() > Some(0) || live.data["spec"]["replicas"] == 0;
         let mut predecessor = Predecessor { revision, restored_as, has_served, matches_spec: false };

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod children;
+mod fresh;
 mod pre_deploy;
 mod release;
 mod request;
@@ -35,6 +36,14 @@ pub struct Writer<'a> {
 
 /// The plan was made for a stack that has changed since, or may have.
 pub struct Outdated;
+
+/// No plan can be trusted after a read that failed.
+impl From<request::Error> for Outdated {
+    fn from(error: request::Error) -> Self {
+        warn!(%error, "cannot read what the pass needs; retrying");
+        Self
+    }
+}
 
 impl<'a> Writer<'a> {
     pub fn new(connection: &'a Connection, cache: &'a Cache, key: &'a Key, stack: &AppStack) -> Self {

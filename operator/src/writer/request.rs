@@ -2,20 +2,22 @@
 
 use std::time::Duration;
 
+use http::{StatusCode, header::RETRY_AFTER};
 use kube::{
     Resource,
     api::{
         ApiResource, DeleteParams, DynamicObject, GetParams, ListParams, ObjectList, Patch, PatchParams, PostParams,
         Preconditions,
     },
+    client::Body,
     core::{Request, Status},
 };
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::Writer;
-use crate::{COMPONENT, outcome::Problem};
+use crate::{COMPONENT, backoff, outcome::Problem};
 
 /// Longer than the 10 s that one of the cluster's webhooks may take by default.
 const DEADLINE: Duration = Duration::from_secs(15);
@@ -48,6 +50,14 @@ impl From<Error> for Problem {
     fn from(error: Error) -> Self {
         match error.code() {
             Some(400 | 413 | 422) => Self::Invalid(error.to_string()),
+            // This is how a refusal by etcd arrives.
+            Some(500)
+                if ["request is too large", "larger than max"]
+                    .iter()
+                    .any(|words| error.to_string().contains(words)) =>
+            {
+                Self::Invalid(error.to_string())
+            }
             Some(403) => Self::Forbidden(error.to_string()),
             _ => Self::Transient(error.to_string()),
         }
@@ -132,8 +142,23 @@ impl Writer<'_> {
         request: Result<http::Request<Vec<u8>>, kube::core::request::Error>,
     ) -> Result<T, Error> {
         let request = request.map_err(kube::Error::BuildRequest)?;
-        let call = self.connection.mandate.guard(self.connection.client.request(request));
-        Ok(timeout(DEADLINE, call).await.map_err(|_| Error::TimedOut)?.ok_or(Error::Deposed)??)
+        let exchange = async {
+            let (head, body) = self.connection.client.send(request.map(Body::from)).await?.into_parts();
+            body.collect_bytes().await.map(|body| (head, body))
+        };
+        let call = timeout(DEADLINE, self.connection.mandate.guard(exchange));
+        let (head, body) = call.await.map_err(|_| Error::TimedOut)?.ok_or(Error::Deposed)??;
+        if head.status.is_success() {
+            return Ok(serde_json::from_slice(&body).map_err(kube::Error::SerdeError)?);
+        }
+        if head.status == StatusCode::TOO_MANY_REQUESTS {
+            // Waiting here keeps this pass's place taken, so that the operator as a whole slows down.
+            let asked = head.headers.get(RETRY_AFTER).and_then(|seconds| seconds.to_str().ok()?.parse().ok());
+            sleep(asked.map_or(backoff::WHEN_THROTTLED, Duration::from_secs).min(backoff::LONGEST)).await;
+        }
+        let status = serde_json::from_slice(&body)
+            .unwrap_or_else(|_| Status::failure(String::from_utf8_lossy(&body).trim(), ""));
+        Err(Error::Refused(status.with_code(head.status.as_u16()).boxed()))
     }
 }
 

@@ -64,8 +64,11 @@ impl Writer<'_> {
             "lastTimestamp": Time(now),
             "count": 1,
         });
-        if let Err(error) = self.create(&ApiResource::erase::<Event>(&()), &event).await {
-            warn!(%error, "cannot record an event");
+        match self.create(&ApiResource::erase::<Event>(&()), &event).await {
+            Err(error) if !error.to_string().contains("because it is being terminated") => {
+                warn!(%error, "cannot record an event");
+            }
+            _ => {}
         }
     }
 }
