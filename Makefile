@@ -12,7 +12,7 @@ TESTS =
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build demo test e2e corpus lint manifests up down install run
+.PHONY: help build demo test e2e corpus chaos fixtures lint manifests up down install run
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -36,6 +36,12 @@ e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs 
 
 corpus: build ## Convert and adopt the Deployments of each folder in DIR, and compare with the originals
 	$(BIN)/trial corpus "$(or $(DIR),$(error name a folder of projects: make corpus DIR=path))"
+
+chaos: build ## Run every scenario under every fault; ARGS="release --seed 2" narrows or varies it
+	$(BIN)/trial chaos $(ARGS)
+
+fixtures: build ## Store what this version writes, for later versions to be tested against
+	$(BIN)/trial fixtures
 
 lint: ## Check formatting, and run clippy and shellcheck
 	cargo fmt --all --check

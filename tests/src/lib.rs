@@ -6,7 +6,10 @@
 //! Inside a [`RealNode`], pods really run, and both servers are among them. There a [`Sandbox`] is served by the
 //! installed operator, and a test that disturbs the installation holds it [`Exclusive`]ly.
 
+pub mod chaos;
 mod cluster;
+pub mod crd;
+mod parallel;
 pub mod paths;
 mod process;
 pub mod round_trip;
@@ -14,6 +17,7 @@ mod sandbox;
 mod wait;
 
 pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPACE};
+pub use parallel::in_parallel;
 pub use process::Scratch;
 pub use sandbox::{Exclusive, Recording, Run, Sandbox, Tally, Traffic, cluster, http_get};
 pub use wait::{eventually, eventually_within};

@@ -19,8 +19,16 @@ use crate::process::Process;
 pub const ADMIN: &str = "admin";
 
 /// Set by the user's shell, these would send a client to another cluster or through a proxy.
-const UNSET: [&str; 6] =
-    ["HTTPS_PROXY", "https_proxy", "HELM_KUBEAPISERVER", "HELM_KUBECONTEXT", "HELM_KUBETOKEN", "HELM_NAMESPACE"];
+const UNSET: [&str; 8] = [
+    "HTTPS_PROXY",
+    "https_proxy",
+    "HTTP_PROXY",
+    "http_proxy",
+    "HELM_KUBEAPISERVER",
+    "HELM_KUBECONTEXT",
+    "HELM_KUBETOKEN",
+    "HELM_NAMESPACE",
+];
 
 pub struct Access {
     pub dir: PathBuf,
@@ -69,8 +77,21 @@ impl Access {
                 "client-key-data": base64(identity.key),
             }}],
         });
+        self.store(&config)
+    }
+
+    /// For a proxy that adds the credentials.
+    pub fn kubeconfig_via(&self, proxy: SocketAddr) -> Result<PathBuf> {
+        self.store(&json!({
+            "current-context": "local",
+            "contexts": [{"name": "local", "context": {"cluster": "local"}}],
+            "clusters": [{"name": "local", "cluster": {"server": format!("http://{proxy}")}}],
+        }))
+    }
+
+    fn store(&self, config: &serde_json::Value) -> Result<PathBuf> {
         let path = self.dir.join(format!("kubeconfig-{:016x}", fastrand::u64(..)));
-        fs::write(&path, serde_json::to_vec_pretty(&config)?)?;
+        fs::write(&path, serde_json::to_vec_pretty(config)?)?;
         Ok(path)
     }
 

@@ -28,7 +28,7 @@ pub(crate) use self::access::ADMIN;
 use self::access::Access;
 pub use self::audit::ApiRequest;
 pub use self::operator::Operator;
-use self::port::Port;
+pub(crate) use self::port::Port;
 pub use self::real::RealNode;
 use self::webhook::InEffect;
 use crate::process::{Process, Scratch};
@@ -86,6 +86,11 @@ impl Cluster {
     /// A command that acts as the administrator, with kubectl, helm and the plugin on its `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         self.access.command(program, &self.kubeconfig)
+    }
+
+    /// With the operator's rights.
+    pub(crate) fn operator_client(&self) -> Result<Client> {
+        self.runtime.block_on(access::connect(&self.access.kubeconfig(operator::USER, "default")?))
     }
 
     pub(crate) fn operator_requests(&self, namespace: &str) -> Result<Vec<ApiRequest>> {

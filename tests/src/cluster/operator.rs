@@ -1,5 +1,6 @@
 //! The built operator, running against the local cluster.
 
+use std::net::SocketAddr;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -15,29 +16,38 @@ pub struct Operator(Process);
 
 impl Operator {
     /// Starts one that serves `namespace`, and returns once its caches are in sync.
-    pub fn start(cluster: &Cluster, namespace: &str, log: &Path) -> Result<Self> {
-        Self::start_with(cluster, &[format!("--namespace={namespace}")], log)
+    /// It reaches the API server through `proxy`, if there is one.
+    pub fn start(cluster: &Cluster, namespace: &str, proxy: Option<SocketAddr>, log: &Path) -> Result<Self> {
+        let kubeconfig = match proxy {
+            Some(proxy) => cluster.access.kubeconfig_via(proxy)?,
+            None => cluster.access.kubeconfig(USER, "default")?,
+        };
+        Self::spawn_with(cluster, &kubeconfig, &[format!("--namespace={namespace}")], log)?.synced()
     }
 
     /// The same for every namespace, with the Lease where an installed one has it.
     pub fn lead(cluster: &Cluster, log: &Path) -> Result<Self> {
         succeed(cluster.command("kubectl").args(["create", "namespace", SYSTEM_NAMESPACE]))?;
-        Self::start_with(
+        Self::spawn(
             cluster,
+            USER,
             &["--leader-elect".into(), format!("--leader-election-namespace={SYSTEM_NAMESPACE}")],
             log,
-        )
+        )?
+        .synced()
     }
 
-    fn start_with(cluster: &Cluster, flags: &[String], log: &Path) -> Result<Self> {
-        let mut operator = Self::spawn(cluster, USER, flags, log)?;
-        operator.wait_for_log("caches are in sync")?;
-        Ok(operator)
+    fn synced(mut self) -> Result<Self> {
+        self.wait_for_log("caches are in sync")?;
+        Ok(self)
     }
 
     pub fn spawn(cluster: &Cluster, user: &str, flags: &[String], log: &Path) -> Result<Self> {
-        let kubeconfig = cluster.access.kubeconfig(user, "default")?;
-        let mut command = cluster.access.command(paths::built("appstack-operator")?, &kubeconfig);
+        Self::spawn_with(cluster, &cluster.access.kubeconfig(user, "default")?, flags, log)
+    }
+
+    fn spawn_with(cluster: &Cluster, kubeconfig: &Path, flags: &[String], log: &Path) -> Result<Self> {
+        let mut command = cluster.access.command(paths::built("appstack-operator")?, kubeconfig);
         command.args(["--log-format", "json"]).args(flags);
         Ok(Self(Process::spawn(&command, log)?))
     }

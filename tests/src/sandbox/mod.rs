@@ -5,13 +5,14 @@
 mod commands;
 mod exclusive;
 mod invariants;
-mod objects;
+pub(crate) mod objects;
 mod recording;
-mod stacks;
+pub(crate) mod stacks;
 mod traffic;
 
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::{env, fs, thread};
 
 use k8s_openapi::api::core::v1::{Namespace, ServiceAccount};
@@ -50,7 +51,8 @@ fn block_on<T>(future: impl Future<Output = T>) -> T {
 pub struct Sandbox {
     namespace: String,
     kubeconfig: PathBuf,
-    operator: Mutex<Option<Operator>>,
+    operator: Arc<Mutex<Option<Operator>>>,
+    proxy: Option<SocketAddr>,
     history: Option<Recording<DynamicObject>>,
     _share: Option<RecursiveRwLockReadGuard<'static, ()>>,
 }
@@ -71,6 +73,14 @@ impl Sandbox {
         Self::create()
     }
 
+    /// With a running operator that reaches the API server through this proxy.
+    pub(crate) fn behind(proxy: SocketAddr) -> Self {
+        let mut sandbox = Self::without_operator();
+        sandbox.proxy = Some(proxy);
+        sandbox.start_operator();
+        sandbox
+    }
+
     /// The namespace in which a real node runs both servers. To change anything there, be [`Exclusive`].
     pub fn system() -> Self {
         assert_eq!(cluster().node(), Node::Real, "this test needs a real node; run: make e2e");
@@ -81,7 +91,8 @@ impl Sandbox {
         Self {
             _share: exclusive::share(),
             kubeconfig: cluster().access.kubeconfig(ADMIN, &namespace).expect("write a kubeconfig"),
-            operator: Mutex::default(),
+            operator: Arc::default(),
+            proxy: None,
             history: None,
             namespace,
         }
@@ -121,7 +132,18 @@ impl Sandbox {
     pub fn start_operator(&self) {
         let mut operator = self.operator.lock();
         assert!(operator.is_none(), "the operator is already running");
-        *operator = Some(Operator::start(cluster(), &self.namespace, &self.log_path()).expect("start"));
+        *operator = Some(Operator::start(cluster(), &self.namespace, self.proxy, &self.log_path()).expect("start"));
+    }
+
+    /// Kills the operator and starts it again, from any thread.
+    pub(crate) fn restarter(&self) -> impl Fn() + Send + use<> {
+        let (operator, namespace, proxy, log) =
+            (Arc::clone(&self.operator), self.namespace.clone(), self.proxy, self.log_path());
+        move || {
+            let mut operator = operator.lock();
+            operator.take();
+            *operator = Some(Operator::start(cluster(), &namespace, proxy, &log).expect("start"));
+        }
     }
 
     /// Sends SIGTERM, and expects a clean exit.

@@ -7,11 +7,11 @@ use futures::StreamExt;
 use k8s_openapi::NamespaceResourceScope;
 use k8s_openapi::api::core::v1::{Event, Pod};
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{DeleteParams, ListParams, Patch, PatchParams};
+use kube::api::{ApiResource, DeleteParams, DynamicObject, GroupVersionKind, ListParams, Patch, PatchParams};
 use kube::runtime::{WatchStreamExt, watcher};
 use kube::{Api, Resource, ResourceExt};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::stacks::is_marker;
@@ -52,6 +52,20 @@ impl Sandbox {
     pub fn list<K: Object>(&self) -> Vec<K> {
         let objects = block_on(self.api::<K>().list(&ListParams::default())).expect("list the objects");
         objects.into_iter().filter(|object| !is_marker(&object.name_any())).collect()
+    }
+
+    /// Applies an object on the server, without the cost of starting kubectl.
+    #[track_caller]
+    pub fn put(&self, object: &Value) {
+        let object = DynamicObject::deserialize(object).expect("an object");
+        let kind = GroupVersionKind::try_from(object.types.as_ref().expect("a kind")).expect("a kind");
+        let api = Api::<DynamicObject>::namespaced_with(
+            cluster().client.clone(),
+            &self.namespace,
+            &ApiResource::from_gvk(&kind),
+        );
+        block_on(api.patch(&object.name_any(), &PatchParams::apply("test"), &Patch::Apply(&object)))
+            .expect("apply the object");
     }
 
     /// Applies a JSON merge patch.

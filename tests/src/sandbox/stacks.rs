@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Run, Sandbox, Traffic, block_on, cluster};
 
-const MARKER: &str = "marker";
+pub const MARKER: &str = "marker";
 const APPLY_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Whether this names a stack of [`Sandbox::settle`], or one of its children or events.

@@ -6,6 +6,7 @@ mod admission;
 mod cluster;
 mod deploy;
 mod examples;
+mod faults;
 mod operator;
 mod plugin;
 mod property;

@@ -1,6 +1,8 @@
 //! The long runs that are no part of `make test`.
 
 mod corpus;
+mod fixtures;
+mod matrix;
 
 use std::path::PathBuf;
 
@@ -11,10 +13,16 @@ use clap::Parser;
 enum Trial {
     /// Convert and adopt every Deployment under a folder, and compare with the originals
     Corpus { dir: PathBuf },
+    /// Run every scenario under every fault
+    Chaos(matrix::Args),
+    /// Store what this version writes under tests/fixtures/stored
+    Fixtures,
 }
 
 fn main() -> Result<()> {
     match Trial::parse() {
         Trial::Corpus { dir } => corpus::run(&dir),
+        Trial::Chaos(args) => matrix::run(&args),
+        Trial::Fixtures => fixtures::run(),
     }
 }

@@ -7,21 +7,15 @@ mod mistakes;
 mod specs;
 mod user;
 
-use std::sync::atomic::{AtomicU8, Ordering};
-use std::{iter, thread};
+use appstack_tests::in_parallel;
 
 /// A case mostly waits for the servers, but more at once would only queue up in them.
 const AT_ONCE: usize = 4;
 
 /// Runs every case, and fails the test with all that found a fault.
 fn run_cases<T: Send>(count: u8, case: impl Fn(u8) -> Result<T, String> + Sync) -> Vec<T> {
-    let next = AtomicU8::new(0);
-    let numbers = || iter::from_fn(|| Some(next.fetch_add(1, Ordering::Relaxed)).filter(|number| *number < count));
-    let work = || numbers().map(|number| case(number).map_err(|fault| format!("case {number}: {fault}"))).collect();
-    let outcomes: Vec<_> = thread::scope(|scope| {
-        let workers: Vec<_> = (0..AT_ONCE).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|worker| -> Vec<_> { worker.join().unwrap() }).collect()
-    });
+    let outcomes =
+        in_parallel(AT_ONCE, 0..count, |number| case(number).map_err(|fault| format!("case {number}: {fault}")));
     let faults: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.as_ref().err().cloned()).collect();
     assert!(faults.is_empty(), "{} of {count} cases failed:\n\n{}", faults.len(), faults.join("\n\n"));
     outcomes.into_iter().flatten().collect()

@@ -1,0 +1,58 @@
+//! Copies a namespace as a backup tool does, and puts the copy into another.
+
+use serde_json::{Value, json};
+
+use crate::Sandbox;
+
+/// No Job is among them: a restored one would run again by itself.
+const KINDS: &str = "configmaps,controllerrevisions,services,horizontalpodautoscalers,poddisruptionbudgets,ingresses,deployments,appstacks";
+
+/// The stacks come last. Nothing in it is particular to the cluster.
+pub fn take(sandbox: &Sandbox) -> Vec<Value> {
+    let mut list: Value =
+        serde_json::from_str(&sandbox.kubectl(&["get", KINDS, "-o=json"]).ok().stdout).unwrap_or_default();
+    let mut objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+    objects.retain(|object| object["metadata"]["name"] != "kube-root-ca.crt");
+    for object in &mut objects {
+        let metadata = json!({"namespace": null, "uid": null, "resourceVersion": null, "creationTimestamp": null, "generation": null, "ownerReferences": null});
+        json_patch::merge(object, &json!({"metadata": metadata}));
+        if object["kind"] == "Service" {
+            json_patch::merge(object, &json!({"spec": {"clusterIP": null, "clusterIPs": null}}));
+        } else if object["kind"] != "AppStack" {
+            json_patch::merge(object, &json!({"status": null}));
+        }
+    }
+    objects
+}
+
+/// With new UIDs, and with no owner references and no status.
+pub fn restore<'a>(sandbox: &Sandbox, objects: impl IntoIterator<Item = &'a Value>) {
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter(objects)});
+    sandbox.kubectl_with_input(&["create", "--validate=false", "-f", "-"], &list.to_string()).ok();
+}
+
+/// Fills a sandbox with a stack in each state that leaves something stored, each named for it.
+pub fn populate(sandbox: &Sandbox) {
+    super::Scenario::Adoption.prepare(sandbox);
+    super::Scenario::Adoption.act(sandbox);
+    let spec = |image: &str| {
+        json!({
+            "image": image, "port": 8080, "args": ["a && b"], "envFrom": [{"configMapRef": {"name": "settings"}}],
+            "preDeploy": [{"name": "migrate", "image": "schema:1"}], "rollout": {"stabilizationSeconds": 0, "failAfterRestarts": 1},
+        })
+    };
+    let autoscaling = json!({"enabled": true, "minReplicas": 2, "maxReplicas": 4});
+    sandbox.apply_stack("exposed", json!({"image": "web:1", "port": 80, "autoscaling": autoscaling, "ingress": {"hosts": ["a.example"]}, "disruptionBudget": {"maxUnavailable": 1}}));
+    for name in ["migrated", "rolled-back"] {
+        sandbox.apply_stack(name, spec("api:1"));
+    }
+    for (name, image) in [("migrated", "api:2"), ("rolled-back", "api:crash")] {
+        sandbox.wait_ready(name);
+        sandbox.apply_stack(name, spec(image));
+    }
+    sandbox.wait_reason("rolled-back", appstack::status::Reason::RolledBack);
+    for name in ["api", "exposed", "migrated"] {
+        sandbox.wait_ready(name);
+    }
+    sandbox.settle();
+}

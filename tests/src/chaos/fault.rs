@@ -1,0 +1,86 @@
+//! What can go wrong between the operator and the API server.
+
+use std::time::Duration;
+
+use fastrand::Rng;
+
+/// The kinds whose watches the operator's decisions depend on.
+const WATCHED: [&str; 8] = [
+    "appstacks",
+    "deployments",
+    "services",
+    "horizontalpodautoscalers",
+    "controllerrevisions",
+    "configmaps",
+    "jobs",
+    "pods",
+];
+
+/// How long a watch's events are late, or lost.
+pub const WATCH_TROUBLE: Duration = Duration::from_secs(2);
+
+/// Writes are counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    None,
+    CrashBefore(usize),
+    CrashAfter(usize),
+    /// The write succeeds, and the connection breaks before the answer.
+    LoseAnswer(usize),
+    /// The write gets no answer, ever.
+    Hang(usize),
+    /// Every write is refused once.
+    Refuse(Refusal),
+    /// From this write on, every connection breaks.
+    Outage(usize, Duration),
+    /// At this write, every watch ends with 410 Gone.
+    Expire(usize),
+    Delay(&'static str),
+    /// A kind's events are lost, until its watch ends with 410 Gone.
+    Drop(&'static str),
+    /// No fault but a bug, for the harness to catch: one write of a Deployment takes a pod away.
+    PlantDip,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Conflict,
+    TooManyRequests,
+    InternalError,
+}
+
+impl Fault {
+    /// All that are tried on a scenario of so many writes. Those that take long strike at one, chosen by `rng`.
+    pub fn all(writes: usize, rng: &mut Rng) -> Vec<Self> {
+        let of_watches = WATCHED.into_iter().flat_map(|kind| [Self::Delay(kind), Self::Drop(kind)]);
+        if writes == 0 {
+            return of_watches.collect();
+        }
+        // A run under faults may need fewer status writes, and those come late.
+        let mut early = || rng.usize(1..=writes.div_ceil(2));
+        let once = [Self::Outage(early(), Duration::from_mins(1)), Self::Hang(early()), Self::Expire(early())];
+        let refusals = [Refusal::Conflict, Refusal::TooManyRequests, Refusal::InternalError].map(Self::Refuse);
+        let at_each =
+            (1..=writes).flat_map(|write| [Self::CrashBefore(write), Self::CrashAfter(write), Self::LoseAnswer(write)]);
+        once.into_iter().chain(refusals).chain(of_watches).chain(at_each).collect()
+    }
+
+    pub fn family(self) -> &'static str {
+        match self {
+            Self::None | Self::PlantDip => "none",
+            Self::CrashBefore(_) => "crash before a write",
+            Self::CrashAfter(_) => "crash after a write",
+            Self::LoseAnswer(_) => "answer lost",
+            Self::Hang(_) => "hung connection",
+            Self::Refuse(_) => "409, 429 or 500 on every write",
+            Self::Outage(..) => "outage",
+            Self::Expire(_) => "410 on every watch",
+            Self::Delay(_) => "one kind's watch delayed",
+            Self::Drop(_) => "one kind's events dropped",
+        }
+    }
+
+    pub fn duration(self) -> Duration {
+        if let Self::Outage(_, duration) = self { duration } else { Duration::ZERO }
+    }
+}

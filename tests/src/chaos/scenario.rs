@@ -1,0 +1,127 @@
+//! What users do to the stack `api`.
+
+use appstack::AppStack;
+use appstack::status::Reason;
+use k8s_openapi::api::apps::v1::Deployment;
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use serde_json::{Value, json};
+
+use crate::Sandbox;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Scenario {
+    Create,
+    Release,
+    Rollback,
+    ConfigChange,
+    Migration,
+    AutoscalingOn,
+    AutoscalingOff,
+    Adoption,
+    Deletion,
+    /// Deleted, and created again under the same name, while the operator is down.
+    Recreation,
+}
+
+/// With no window to wait out, and a request of its own, so that autoscaling is no release.
+fn spec(edit: &Value) -> Value {
+    let mut spec = json!({
+        "image": "api:1", "port": 8080, "replicas": 2,
+        "envFrom": [{"configMapRef": {"name": "settings"}}],
+        "resources": {"requests": {"cpu": "10m"}},
+        "rollout": {"stabilizationSeconds": 0, "failAfterRestarts": 1},
+    });
+    json_patch::merge(&mut spec, edit);
+    spec
+}
+
+fn autoscaled() -> Value {
+    spec(&json!({"replicas": 1, "autoscaling": {"enabled": true, "minReplicas": 2, "maxReplicas": 5}}))
+}
+
+fn set_config(sandbox: &Sandbox, value: &str) {
+    sandbox
+        .put(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"A": value}}));
+}
+
+fn wait_stable(sandbox: &Sandbox, number: i64) {
+    sandbox.wait_for("api", "be stable", |stack: &AppStack| {
+        stack
+            .status
+            .iter()
+            .filter_map(|status| status.revision.as_ref())
+            .any(|revision| revision.stable && revision.number == number)
+    });
+    sandbox.wait_ready("api");
+}
+
+impl Scenario {
+    pub fn prepare(self, sandbox: &Sandbox) {
+        set_config(sandbox, "one");
+        match self {
+            Self::Create => return,
+            Self::Adoption => return offer(sandbox),
+            Self::AutoscalingOff => sandbox.apply_stack("api", autoscaled()),
+            _ => sandbox.apply_stack("api", spec(&json!({}))),
+        }
+        wait_stable(sandbox, 1);
+    }
+
+    pub fn act(self, sandbox: &Sandbox) {
+        let apply = |edit: Value| sandbox.apply_stack("api", spec(&edit));
+        match self {
+            Self::Create | Self::AutoscalingOff => apply(json!({})),
+            Self::Release => apply(json!({"image": "api:2", "port": 9090})),
+            Self::Rollback => apply(json!({"image": "api:crash", "port": 9090})),
+            Self::ConfigChange => set_config(sandbox, "two"),
+            Self::Migration => apply(json!({"image": "api:2", "preDeploy": [{"name": "migrate"}]})),
+            Self::AutoscalingOn => sandbox.apply_stack("api", autoscaled()),
+            Self::Adoption => apply(json!({
+                "selector": {"matchLabels": {"app": "api"}}, "pod": {"labels": {"app": "api"}},
+                "rollout": {"zeroDowntime": false, "liveConfigMaps": ["settings"]},
+            })),
+            Self::Deletion => {
+                drop(sandbox.kubectl(&["delete", "appstack/api", "--cascade=foreground", "--wait=false"]).ok());
+            }
+            Self::Recreation => {
+                sandbox.kill_operator();
+                sandbox.delete::<AppStack>("api");
+                apply(json!({"image": "api:2"}));
+                sandbox.start_operator();
+            }
+        }
+    }
+
+    pub fn wait_for_end(self, sandbox: &Sandbox) {
+        match self {
+            Self::Release | Self::ConfigChange | Self::Migration => wait_stable(sandbox, 2),
+            Self::Create | Self::AutoscalingOn | Self::Adoption | Self::Recreation => wait_stable(sandbox, 1),
+            Self::AutoscalingOff => {
+                sandbox.wait_until_gone::<HorizontalPodAutoscaler>("api");
+                wait_stable(sandbox, 1);
+            }
+            Self::Rollback => {
+                sandbox.wait_reason("api", Reason::RolledBack);
+                sandbox.wait_for("api", "have only good pods", |stack: &AppStack| {
+                    stack.status.as_ref().is_some_and(|status| (status.replicas, status.updated_replicas) == (2, 2))
+                });
+            }
+            Self::Deletion => sandbox.wait_until_gone::<AppStack>("api"),
+        }
+    }
+}
+
+fn offer(sandbox: &Sandbox) {
+    let (metadata, app) =
+        (json!({"name": "api", "annotations": {"apps.htunn.io/adopt": "api"}}), json!({"app": "api"}));
+    let like = spec(&json!({}));
+    let ports = json!([{"name": "http", "containerPort": 8080}]);
+    let container = json!({"name": "api", "image": like["image"], "ports": ports, "envFrom": like["envFrom"], "resources": like["resources"]});
+    let template = json!({"metadata": {"labels": app}, "spec": {"containers": [container]}});
+    let deployment = json!({"replicas": 2, "selector": {"matchLabels": app}, "template": template});
+    sandbox.put(&json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": deployment}));
+    sandbox.put(&json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"selector": app, "ports": [{"port": 8080}]}}));
+    sandbox.wait_for("api", "be available", |deployment: &Deployment| {
+        deployment.status.as_ref().is_some_and(|status| status.available_replicas == Some(2))
+    });
+}

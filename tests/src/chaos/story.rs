@@ -1,0 +1,167 @@
+//! Where a run ended, and the way that it took, in terms that are the same in any namespace.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Result, ensure};
+use appstack::status::ConditionType;
+use appstack::{AppStack, keys};
+use k8s_openapi::api::apps::v1::{ControllerRevision, Deployment, ReplicaSet};
+use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
+use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::core::v1::{ConfigMap, Service};
+use kube::{Resource, ResourceExt};
+use serde_json::{Value, json};
+
+use crate::sandbox::objects::Object;
+use crate::{Recording, Sandbox};
+
+#[derive(Default, PartialEq)]
+pub struct Ending(Value);
+
+impl Ending {
+    pub fn of(sandbox: &Sandbox) -> Self {
+        let stack = sandbox.get::<AppStack>("api");
+        let uid = stack.as_ref().and_then(ResourceExt::uid);
+        let status = stack.map(|stack| {
+            let ready = stack.current_condition(ConditionType::Ready).map(|ready| (&ready.status, &ready.reason));
+            let status = json!(stack.status);
+            let fields = ["revision", "replicas", "readyReplicas", "updatedReplicas", "observedConfig"]
+                .map(|field| &status[field]);
+            json!([ready, fields, status["lastFailure"]["revision"], status["lastFailure"]["reason"]])
+        });
+        let of_revision = |revision: Value| {
+            let record: Value =
+                serde_json::from_str(revision["metadata"]["annotations"][keys::RELEASE].as_str().unwrap_or_default())
+                    .unwrap_or_default();
+            json!([revision["revision"], record["phase"], record["previous"], record["rolledBackTo"]])
+        };
+        let uid = uid.as_deref();
+        Self(json!({
+            "status": status,
+            "deployments": each::<Deployment>(sandbox, uid, |mut object| object["spec"].take()),
+            "services": each::<Service>(sandbox, uid, |object| json!([object["spec"]["ports"], object["spec"]["selector"]])),
+            "autoscalers": each::<HorizontalPodAutoscaler>(sandbox, uid, |mut object| object["spec"].take()),
+            "revisions": each::<ControllerRevision>(sandbox, uid, of_revision),
+            "configMaps": each::<ConfigMap>(sandbox, uid, |object| json!(object["metadata"]["annotations"][keys::LEDGER])),
+            "jobs": each::<Job>(sandbox, uid, |object| json!(object["status"]["succeeded"])),
+        }))
+    }
+
+    pub fn difference(&self, other: &Self) -> String {
+        json_patch::diff(&self.0, &other.0).to_string()
+    }
+}
+
+/// By name: whether the stack owns it, and what matters of it.
+fn each<K: Object>(sandbox: &Sandbox, stack: Option<&str>, essence: impl Fn(Value) -> Value) -> Value {
+    let describe = |object: &K| {
+        json!([object.owner_references().iter().any(|owner| Some(&*owner.uid) == stack), essence(json!(object))])
+    };
+    sandbox.list::<K>().iter().map(|object| (object.name_any(), describe(object))).collect()
+}
+
+pub struct Witness {
+    stacks: Recording<AppStack>,
+    deployments: Recording<Deployment>,
+    replica_sets: Recording<ReplicaSet>,
+    services: Recording<Service>,
+    jobs: Recording<Job>,
+}
+
+#[derive(Debug)]
+pub struct Way {
+    /// How many objects of each kind there have ever been.
+    objects: BTreeMap<&'static str, usize>,
+    fewest_replicas: Option<i32>,
+    /// Each state that was ever called Ready, or Stalled.
+    verdicts: BTreeSet<String>,
+    /// The Service's ports, from first to last.
+    ports: Vec<Value>,
+}
+
+impl Witness {
+    pub fn start(sandbox: &Sandbox) -> Self {
+        Self {
+            stacks: sandbox.record(),
+            deployments: sandbox.record(),
+            replica_sets: sandbox.record(),
+            services: sandbox.record(),
+            jobs: sandbox.record(),
+        }
+    }
+
+    /// Fails if a stack was called Ready before its Deployment had rolled out its image.
+    pub fn way(&self) -> Result<Way> {
+        let (stacks, deployments, services) =
+            (self.stacks.versions(), self.deployments.versions(), self.services.versions());
+        for stack in stacks.iter().skip(1).filter(|stack| stack.is(ConditionType::Ready)) {
+            let had_rolled = |deployment: &Deployment| {
+                version(deployment) < version(stack) && is_complete(deployment, stack.spec.image())
+            };
+            ensure!(deployments.iter().any(had_rolled), "it was Ready before {} had rolled out", stack.spec.image());
+        }
+        let verdicts = stacks
+            .iter()
+            .filter(|stack| stack.is(ConditionType::Ready) || stack.is(ConditionType::Stalled))
+            .map(|stack| {
+                let (status, ready) = (json!(stack.status), stack.condition(ConditionType::Ready));
+                json!([
+                    stack.spec.image(),
+                    status["observedConfig"],
+                    status["revision"]["number"],
+                    ready.map(|ready| &ready.reason)
+                ])
+                .to_string()
+            });
+        let mut ports: Vec<_> = services.iter().map(|service| json!(service.spec)["ports"][0]["port"].take()).collect();
+        ports.dedup();
+        Ok(Way {
+            objects: [
+                ("Deployments", count(&deployments)),
+                ("ReplicaSets", count(&self.replica_sets.versions())),
+                ("Services", count(&services)),
+                ("Jobs", count(&self.jobs.versions())),
+            ]
+            .into(),
+            fewest_replicas: deployments.iter().filter_map(|deployment| deployment.spec.replicas).min(),
+            verdicts: verdicts.collect(),
+            ports,
+        })
+    }
+}
+
+impl Way {
+    pub fn keeps_to(&self, undisturbed: &Self) -> Result<()> {
+        ensure!(self.objects == undisturbed.objects, "there were {:?}, not {:?}", self.objects, undisturbed.objects);
+        ensure!(
+            self.fewest_replicas == undisturbed.fewest_replicas,
+            "the replicas dipped to {:?}",
+            self.fewest_replicas
+        );
+        ensure!(
+            self.ports == undisturbed.ports,
+            "the Service's port went {:?}, not {:?}",
+            self.ports,
+            undisturbed.ports
+        );
+        let wrong: Vec<_> = self.verdicts.difference(&undisturbed.verdicts).collect();
+        ensure!(wrong.is_empty(), "it had the wrong verdicts {wrong:?}");
+        Ok(())
+    }
+}
+
+fn count(versions: &[impl Resource]) -> usize {
+    versions.iter().filter_map(ResourceExt::uid).collect::<BTreeSet<_>>().len()
+}
+
+/// One etcd orders the versions of every kind.
+fn version(object: &impl Resource) -> Option<u64> {
+    object.resource_version()?.parse().ok()
+}
+
+fn is_complete(deployment: &Deployment, image: &str) -> bool {
+    let (status, wanted) = (deployment.status.clone().unwrap_or_default(), deployment.spec.replicas);
+    json!(deployment.spec.template)["spec"]["containers"][0]["image"] == image
+        && status.observed_generation == deployment.metadata.generation
+        && [status.replicas, status.updated_replicas, status.available_replicas] == [wanted; 3]
+}

@@ -1,0 +1,43 @@
+//! Very large stacks get a clear answer.
+
+use appstack::AppStack;
+use appstack::status::Reason;
+use appstack_tests::Sandbox;
+use serde_json::{Value, json};
+
+fn with_env(count: usize, value: &str) -> Value {
+    let env: Vec<_> = (0..count).map(|index| json!({"name": format!("V{index}"), "value": value})).collect();
+    json!({"image": "api:1", "port": 8080, "env": env})
+}
+
+#[test]
+fn a_thousand_variables_run_and_a_mebibyte_is_refused_with_the_limit() {
+    let sandbox = Sandbox::new();
+    sandbox.apply_stack("api", with_env(1000, "x"));
+    sandbox.wait_ready("api");
+    let huge = with_env(16, &"x".repeat(64 << 10));
+    let manifest =
+        json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "huge"}, "spec": huge});
+
+    let refusal = sandbox.kubectl_with_input(&["create", "-f", "-"], &manifest.to_string()).stderr;
+    assert!(
+        refusal.contains("at most 700 KiB") && refusal.contains("ConfigMap") && refusal.len() < 500,
+        "{refusal:.500}"
+    );
+
+    sandbox.bypass_webhook();
+    sandbox.apply_stack("api", huge);
+    assert_eq!(sandbox.wait_reason("api", Reason::InvalidSpec).status.unwrap().ready_replicas, 1);
+}
+
+#[test]
+fn the_largest_stack_that_is_admitted_can_be_stored() {
+    let sandbox = Sandbox::new();
+    let mut spec = with_env(10, &"x".repeat(69 << 10));
+    spec["replicas"] = json!(0);
+
+    sandbox.apply_stack("api", spec);
+
+    sandbox.wait_ready("api");
+    sandbox.delete::<AppStack>("api");
+}
