@@ -50,7 +50,7 @@ impl Controller {
             while passes.len() < CONCURRENT_PASSES
                 && let Some(key) = queue.start()
             {
-                passes.spawn(pass(caches.of(&key), key, connection.clone()));
+                passes.spawn(pass(caches.of(&key), queue.has_failed(&key), key, connection.clone()));
             }
             self.metrics.queue_depth.set(queue.depth().try_into()?);
             let timer = queue.next_timer().map(sleep_until);
@@ -109,10 +109,10 @@ impl Controller {
 }
 
 /// A panic on one stack is retried like an error, so that it cannot take the others down.
-async fn pass(cache: Arc<Cache>, key: Key, connection: Connection) -> (Key, Pass, Duration) {
+async fn pass(cache: Arc<Cache>, is_retry: bool, key: Key, connection: Connection) -> (Key, Pass, Duration) {
     let started = Instant::now();
     let span = info_span!("reconcile", namespace = &*key.namespace, stack = &*key.name);
-    let pass = reconcile(&key, &cache, &connection).instrument(span);
+    let pass = reconcile(&key, &cache, &connection, is_retry).instrument(span);
     let pass = AssertUnwindSafe(pass).catch_unwind().await.unwrap_or(Pass::FAILED);
     (key, pass, started.elapsed())
 }

@@ -95,6 +95,10 @@ impl Queue {
         repairs.count = repairs.count.saturating_add(1);
     }
 
+    pub fn has_failed(&self, key: &Key) -> bool {
+        self.failures.contains_key(key)
+    }
+
     pub fn start(&mut self) -> Option<Key> {
         let key = self.due.pop_front()?;
         self.states.insert(key.clone(), State::Running { woken: false });

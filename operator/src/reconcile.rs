@@ -8,12 +8,12 @@ use crate::{
     cache::Cache,
     key::Key,
     observed::Observed,
-    outcome::Outcome,
+    outcome::{Outcome, Problem},
     plan::{Plan, plan},
     queue::Next,
     release::{Milestone, Release, decide},
     report::report,
-    writer::{Connection, Outdated, Writer},
+    writer::{Connection, Outdated, Setback, Writer},
 };
 
 const MAX_WRITES_IN_A_ROW: usize = 4;
@@ -36,7 +36,10 @@ impl Pass {
     pub const FAILED: Self = Self { next: Next::Retry, standing: Standing::Unknown, repaired: false, milestone: None };
 }
 
-pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection) -> Pass {
+pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection, is_retry: bool) -> Pass {
+    if is_retry && Writer::reread_stack(connection, cache, key).await.is_err() {
+        return Pass::FAILED;
+    }
     // Pods keep their times in whole seconds, and ours are compared with theirs.
     let now = Timestamp::from_second(Timestamp::now().as_second()).unwrap_or_default();
     // Once deletion has begun, anything written would only get in the garbage collector's way.
@@ -82,15 +85,8 @@ async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Re
     }
     // Each write can make the next one due: a step's success the next step, and the last one's the attempt.
     for _ in 0..MAX_WRITES_IN_A_ROW {
-        if release.judges_attempt() {
-            writer.reread_rollout(observed, now).await?;
-            release = decide(observed, now);
-        }
-        if release.condemns_step(&observed.ledger) {
-            writer.reread_steps(observed, now).await?;
-            release = decide(observed, now);
-        }
-        outcome.setback = writer.advance(observed, &release).await?;
+        let unconfirmed = confirm_verdicts(writer, observed, &mut release, now).await;
+        outcome.setback = writer.advance(observed, &release).await?.or(unconfirmed);
         let stored = release.step.as_ref().filter(|step| observed.history.head() == Some(&step.revision));
         let has_advanced = stored.is_some() || (release.task.is_some() && outcome.setback.is_none());
         outcome.milestone = stored.map(|step| step.milestone);
@@ -107,4 +103,26 @@ async fn act(writer: &Writer<'_>, observed: &mut Observed, now: Timestamp) -> Re
     writer.execute(&plan, &mut outcome).await?;
     outcome.update(&mut observed.children);
     Ok((plan, outcome))
+}
+
+/// Decides again on fresh reads. A verdict that they cannot confirm is put off, and the rest of the pass goes on.
+async fn confirm_verdicts(
+    writer: &Writer<'_>,
+    observed: &mut Observed,
+    release: &mut Release,
+    now: Timestamp,
+) -> Option<Setback> {
+    let (of_attempt, of_step) = (release.judges_attempt(), release.condemns_step(&observed.ledger));
+    if !(of_attempt || of_step) {
+        return None;
+    }
+    let rollout = if of_attempt { writer.reread_rollout(observed, now).await } else { Ok(()) };
+    let steps = if of_step { writer.reread_steps(observed, now).await } else { Ok(()) };
+    *release = decide(observed, now);
+    release.step.take_if(|_| rollout.is_err());
+    release.task.take_if(|_| steps.is_err());
+    rollout
+        .and(steps)
+        .err()
+        .map(|error| ("the verdict on the release".to_owned(), Problem::Transient(error.to_string())))
 }

@@ -7,6 +7,6 @@ mod replace;
 mod tests;
 
 pub use claim::{Claim, Obstacle, claim, controller_of, is_managed};
-pub use content::Content;
 pub(crate) use content::list_managed_keys;
+pub use content::{Content, is_by_hand};
 pub use replace::{creation, rejoin, replacement};

@@ -5,10 +5,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use appstack::Digest;
 use k8s_openapi::jiff::Timestamp;
-use kube::{api::DynamicObject, runtime::watcher::Event};
+use kube::runtime::watcher::Event;
 use parking_lot::Mutex;
 
-use super::{Signal, store::key_of, watch::Sink};
+use super::{Signal, Wire, watch::Sink};
 use crate::key::Key;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -79,13 +79,13 @@ impl ConfigCache {
 }
 
 impl Sink for ConfigCache {
-    fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal> {
+    fn apply(&self, event: Event<Wire>) -> Vec<Signal> {
         let entries = &mut self.0.lock().entries;
         let changed: Vec<_> = match event {
             Event::Init | Event::InitApply(_) => Vec::new(),
             // Anything may have happened while the watch was broken.
             Event::InitDone => entries.values_mut().collect(),
-            Event::Apply(object) | Event::Delete(object) => entries.get_mut(&key_of(&object)).into_iter().collect(),
+            Event::Apply(object) | Event::Delete(object) => entries.get_mut(&object.key()).into_iter().collect(),
         };
         let users = changed.into_iter().flat_map(|entry| {
             entry.changes += 1;

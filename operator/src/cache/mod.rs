@@ -10,6 +10,7 @@ mod pod;
 mod stack;
 mod store;
 mod watch;
+mod wire;
 
 use std::{collections::BTreeMap, sync::Arc};
 
@@ -33,6 +34,7 @@ pub use self::{
     kept::{Content, Kept, KeptKind},
     store::{Projection, Store},
     watch::Signal,
+    wire::Wire,
 };
 use self::{
     config::ConfigCache,

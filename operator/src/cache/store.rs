@@ -11,7 +11,7 @@ use kube::{ResourceExt, api::DynamicObject, runtime::watcher::Event};
 use parking_lot::Mutex;
 
 use super::{
-    Signal,
+    Signal, Wire,
     watch::{Presence, Sink},
 };
 use crate::key::Key;
@@ -105,16 +105,28 @@ impl<P: Projection> Store<P> {
     /// Takes in the answer to a write of ours ahead of the watch, so that the next pass does not repeat the write.
     ///
     /// An answer that the watch has passed, or that overlaps a list, is dropped: the object may be gone by now.
-    pub fn record(&self, answer: DynamicObject, sent: Instant) {
-        let mut state = self.state.lock();
-        if state.watching_since.is_some_and(|since| since <= sent) && version_of(&answer) > state.reached {
-            state.insert(key_of(&answer), answer, &self.context);
+    pub fn record(&self, answer: &Wire, sent: Instant) -> P {
+        let (mut state, key) = (self.state.lock(), answer.key());
+        if let Some(entry) = state.entries.get(&key).filter(|entry| entry.version == answer.version()) {
+            return entry.value.clone();
         }
+        let entry = self.entry(&key, answer);
+        let value = entry.value.clone();
+        if state.watching_since.is_some_and(|since| since <= sent) && entry.version > state.reached {
+            state.insert(key, entry);
+        }
+        value
+    }
+
+    fn entry(&self, key: &Key, sent: &Wire) -> Entry<P> {
+        let object = sent.parse();
+        let stack = key.sibling(P::stack_of(&object).unwrap_or(SHARED));
+        Entry { stack, version: sent.version(), listed: true, value: P::project(object, &self.context) }
     }
 }
 
 impl<P: Projection> Sink for Store<P> {
-    fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal> {
+    fn apply(&self, event: Event<Wire>) -> Vec<Signal> {
         let mut state = self.state.lock();
         let stacks = match event {
             Event::Init => {
@@ -124,9 +136,9 @@ impl<P: Projection> Sink for Store<P> {
             }
             // Equal or not: an answer recorded while the watch was broken may hold a change that no pass has seen.
             Event::InitApply(object) => {
-                let key = key_of(&object);
-                let earlier = state.remove(&key).map(|entry| entry.stack);
-                earlier.into_iter().chain(state.insert(key, object, &self.context)).collect()
+                let key = object.key();
+                let (earlier, entry) = (state.remove(&key).map(|entry| entry.stack), self.entry(&key, &object));
+                earlier.into_iter().chain(state.insert(key, entry)).collect()
             }
             Event::InitDone => {
                 state.watching_since = Some(Instant::now());
@@ -134,11 +146,12 @@ impl<P: Projection> Sink for Store<P> {
                     state.entries.iter().filter(|(_, entry)| !entry.listed).map(|(key, _)| key.clone()).collect();
                 gone.iter().filter_map(|key| state.remove(key)).map(|entry| entry.stack).collect()
             }
-            Event::Apply(object) => {
-                state.advance(object, |state, key, object| state.insert(key, object, &self.context))
-            }
+            Event::Apply(object) => state.advance(&object, |state, key| {
+                let entry = self.entry(&key, &object);
+                state.insert(key, entry)
+            }),
             Event::Delete(object) => {
-                state.advance(object, |state, key, _| state.remove(&key).map(|entry| entry.stack).into_iter().collect())
+                state.advance(&object, |state, key| state.remove(&key).map(|entry| entry.stack).into_iter().collect())
             }
         };
         let signal =
@@ -153,24 +166,20 @@ impl<P: Projection> Sink for Store<P> {
 
 impl<P: Projection> State<P> {
     /// Follows the watch by one event, which changes nothing if [`Store::record`] is ahead of it.
-    fn advance(
-        &mut self,
-        object: DynamicObject,
-        change: impl FnOnce(&mut Self, Key, DynamicObject) -> Vec<Key>,
-    ) -> Vec<Key> {
-        let key = key_of(&object);
-        self.reached = version_of(&object);
+    fn advance(&mut self, object: &Wire, change: impl FnOnce(&mut Self, Key) -> Vec<Key>) -> Vec<Key> {
+        let key = object.key();
+        self.reached = object.version();
         match self.entries.get(&key) {
             // Somebody else's change came in with our answer, and no pass has looked at it yet.
             Some(entry) if entry.version > self.reached => vec![entry.stack.clone()],
-            _ => change(self, key, object),
+            // The echo of our own write.
+            Some(entry) if entry.version == self.reached => Vec::new(),
+            _ => change(self, key),
         }
     }
 
     /// Returns the stacks that see a difference.
-    fn insert(&mut self, key: Key, object: DynamicObject, context: &P::Context) -> Vec<Key> {
-        let stack = key.sibling(P::stack_of(&object).unwrap_or(SHARED));
-        let mut entry = Entry { stack, version: version_of(&object), listed: true, value: P::project(object, context) };
+    fn insert(&mut self, key: Key, mut entry: Entry<P>) -> Vec<Key> {
         let earlier = self.remove(&key).inspect(|earlier| entry.value.follow(&earlier.value));
         let concerned = match earlier {
             Some(old) if old.stack != entry.stack => vec![old.stack, entry.stack.clone()],
@@ -187,15 +196,6 @@ impl<P: Projection> State<P> {
         self.by_stack.remove(&(entry.stack.clone(), Arc::clone(&key.name)));
         Some(entry)
     }
-}
-
-pub(super) fn key_of(object: &DynamicObject) -> Key {
-    Key::new(object.metadata.namespace.as_deref().unwrap_or_default(), &object.name_any())
-}
-
-/// Resource versions of one kind are increasing integers.
-fn version_of(object: &DynamicObject) -> u64 {
-    object.metadata.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(0)
 }
 
 #[cfg(test)]
@@ -216,9 +216,9 @@ mod tests {
         }
     }
 
-    fn object(version: u64, stack: &str, value: &str) -> DynamicObject {
+    fn object(version: u64, stack: &str, value: &str) -> Wire {
         let metadata = json!({"namespace": "shop", "name": "child", "resourceVersion": version.to_string()});
-        serde_json::from_value(json!({"metadata": metadata, "stack": stack, "value": value})).unwrap()
+        serde_json::from_str(&json!({"metadata": metadata, "stack": stack, "value": value}).to_string()).unwrap()
     }
 
     fn key(stack: &str) -> Key {
@@ -243,7 +243,7 @@ mod tests {
     #[test]
     fn a_late_event_does_not_undo_our_write_but_does_wake_the_stack() {
         let store = synced();
-        store.record(object(5, "api", "ours"), Instant::now());
+        store.record(&object(5, "api", "ours"), Instant::now());
         assert_eq!(store.apply(Event::Delete(object(4, "api", "theirs"))), [Signal::Stack(key("api"))]);
         assert_eq!(store.of_stack(&key("api")), ["ours"]);
         assert_eq!(store.apply(Event::Apply(object(5, "api", "ours"))), []);
@@ -253,16 +253,16 @@ mod tests {
     fn a_late_answer_does_not_bring_back_a_deleted_object() {
         let (store, sent) = (synced(), Instant::now());
         store.apply(Event::Delete(object(6, "api", "ours")));
-        store.record(object(5, "api", "ours"), sent);
+        store.record(&object(5, "api", "ours"), sent);
         store.apply(Event::Init);
-        store.record(object(7, "api", "ours"), sent);
+        store.record(&object(7, "api", "ours"), sent);
         assert_eq!(store.get(&key("child")), None);
     }
 
     #[test]
     fn a_list_wakes_the_stack_for_a_change_that_only_an_answer_brought() {
         let store = synced();
-        store.record(object(5, "api", "edited"), Instant::now());
+        store.record(&object(5, "api", "edited"), Instant::now());
         store.apply(Event::Init);
         assert!(store.apply(Event::InitApply(object(5, "api", "edited"))).contains(&Signal::Stack(key("api"))));
     }

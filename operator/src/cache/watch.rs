@@ -11,17 +11,17 @@ use std::{
 use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use kube::{
     Api, Client, Resource,
-    api::{ApiResource, DynamicObject, PartialObjectMeta},
+    api::ApiResource,
     runtime::watcher::{self, Event, watcher},
 };
 use tokio::{
     sync::{Notify, mpsc::UnboundedSender},
     task::JoinSet,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 use tracing::warn;
 
-use super::{Projection, Store};
+use super::{Projection, Store, Wire};
 use crate::{backoff, key::Key};
 
 /// A page is held whole while it is projected, so this bounds the memory of a list.
@@ -31,6 +31,9 @@ const PAGE_SIZE: u32 = 100;
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(1);
 
 const PAGE_DEADLINE: Duration = Duration::from_secs(20);
+
+/// With no error for this long, the back-off starts again from its shortest.
+const RECOVERED_AFTER: Duration = Duration::from_secs(30);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Signal {
@@ -67,7 +70,7 @@ pub struct Watches<'a> {
 /// Takes in a watch's events.
 pub trait Sink: Send + Sync + 'static {
     /// Says whom the event concerns.
-    fn apply(&self, event: Event<DynamicObject>) -> Vec<Signal>;
+    fn apply(&self, event: Event<Wire>) -> Vec<Signal>;
 
     /// For a kind that the operator can do without.
     fn presence(&self) -> Option<&Presence> {
@@ -83,7 +86,7 @@ pub enum Filter<'a> {
     Fields(&'a str),
 }
 
-type Events = BoxStream<'static, watcher::Result<Event<DynamicObject>>>;
+type Events = BoxStream<'static, watcher::Result<Event<Wire>>>;
 
 impl Watches<'_> {
     pub fn objects<P: Projection>(
@@ -92,18 +95,14 @@ impl Watches<'_> {
         filter: Filter,
         context: P::Context,
     ) -> Arc<Store<P>> {
-        let (api, config) = (self.api::<DynamicObject>(&resource), filter.config());
+        let (api, config) = (self.api::<Wire>(&resource), filter.config());
         self.start(Store::new(context), resource.kind, move || watcher(api.clone(), config.clone()).boxed())
     }
 
     /// Has the API server send nothing but metadata.
     pub fn metadata<S: Sink>(&mut self, resource: ApiResource, filter: Filter, sink: S) -> Arc<S> {
-        let (api, config) = (self.api::<PartialObjectMeta<DynamicObject>>(&resource), filter.config());
-        let whole = |partial: PartialObjectMeta<_>| DynamicObject {
-            types: None,
-            metadata: partial.metadata,
-            data: serde_json::Value::Null,
-        };
+        let (api, config) = (self.api::<Wire<true>>(&resource), filter.config());
+        let whole = Wire::from;
         let convert = move |event| match event {
             Event::Init => Event::Init,
             Event::InitApply(partial) => Event::InitApply(whole(partial)),
@@ -156,12 +155,13 @@ async fn fill(
     synced: Signal,
 ) {
     let mut first_sync = Some(synced);
-    let mut take_in = |event: Event<DynamicObject>| {
+    let mut take_in = |event: Event<Wire>| {
         let synced = first_sync.take_if(|_| matches!(event, Event::InitDone));
         // Sending fails only once the controller has stopped.
         store.apply(event).into_iter().chain(synced).for_each(|signal| drop(signals.send(signal)));
     };
     let (mut events, mut failures, mut is_listing) = (list_and_watch(), 0, false);
+    let mut retried_at = Instant::now();
     loop {
         // The watcher has a deadline for its watches, and none for its lists.
         let next = if is_listing { timeout(PAGE_DEADLINE, events.next()).await } else { Ok(events.next().await) };
@@ -175,7 +175,6 @@ async fn fill(
         match event {
             Ok(Event::Init) => take_in(Event::Init),
             Ok(event) => {
-                failures = 0;
                 store.presence().inspect(|presence| presence.is_missing.store(false, Ordering::Relaxed));
                 take_in(event);
             }
@@ -192,9 +191,13 @@ async fn fill(
                 if status_code(&error) != Some(410) {
                     warn!(kind, %error, fix = fix_for(&error), "cannot watch; retrying");
                 }
+                // A list that works, between two watches that do not, is no recovery.
+                if retried_at.elapsed() > RECOVERED_AFTER {
+                    failures = 0;
+                }
                 let least = if status_code(&error) == Some(429) { backoff::WHEN_THROTTLED } else { Duration::ZERO };
                 sleep(backoff::delay(failures).max(least)).await;
-                failures += 1;
+                (failures, retried_at) = (failures + 1, Instant::now());
                 if cannot_resume(&error) {
                     events = list_and_watch();
                 }

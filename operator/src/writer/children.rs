@@ -7,12 +7,12 @@ use appstack::{
     status::ChildRecord,
 };
 use k8s_openapi::api::apps::v1::ReplicaSet;
-use kube::api::{ApiResource, DynamicObject};
+use kube::{Resource, api::ApiResource};
 use tracing::{info, warn};
 
 use super::{Outdated, Writer};
 use crate::{
-    cache::{LiveChild, Projection},
+    cache::{LiveChild, Wire},
     outcome::{Change, Outcome, Problem},
     plan::{Cause, Plan, Wanted, Write},
 };
@@ -75,7 +75,7 @@ impl Writer<'_> {
         }
         let sent = Instant::now();
         match self.create(&wanted.child.kind.api_resource(), &creation(&wanted.child, wanted.autoscaled_start)).await {
-            Ok(answer) => Ok(Some((self.record(wanted, answer, sent), Some(Change::Created)))),
+            Ok(answer) => Ok(Some((self.record(wanted, &answer, sent), Some(Change::Created)))),
             // An existing object's own node port or share of a quota is refused before its name is.
             Err(error) if matches!(error.code(), Some(403 | 409 | 422)) => Ok(None),
             Err(error) => Err(error.into()),
@@ -115,8 +115,8 @@ impl Writer<'_> {
             };
             match answer {
                 Ok(answer) => {
-                    let change = (answer.metadata.resource_version != version).then_some(change);
-                    return Ok((self.record(wanted, answer, sent), change));
+                    let change = (answer.meta().resource_version != version).then_some(change);
+                    return Ok((self.record(wanted, &answer, sent), change));
                 }
                 Err(error) if error.code() == Some(409) && attempt < ATTEMPTS => attempt += 1,
                 Err(error) => return Err(error.into()),
@@ -134,10 +134,8 @@ impl Writer<'_> {
         Ok(self.delete(&resource, &cached.name, live.metadata.resource_version).await?.then_some(Change::Deleted))
     }
 
-    fn record(&self, wanted: &Wanted, answer: DynamicObject, sent: Instant) -> Written {
-        let kind = wanted.child.kind;
-        let live = LiveChild::project(answer.clone(), &kind);
-        self.cache.children[&kind].record(answer, sent);
+    fn record(&self, wanted: &Wanted, answer: &Wire, sent: Instant) -> Written {
+        let live = self.cache.children[&wanted.child.kind].record(answer, sent);
         (wanted.record(&live), live)
     }
 }

@@ -1,18 +1,34 @@
 //! Reads afresh what a verdict rests on. A watch that is behind, or cut off, looks just like one with nothing to say.
 
+use std::time::Instant;
+
 use appstack::diagnosis::PodHealth;
-use appstack::keys;
 use appstack::render::ChildKind;
+use appstack::{AppStack, keys};
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
-use kube::api::ApiResource;
+use kube::api::{ApiResource, ObjectMeta};
+use tokio::sync::OnceCell;
 
-use super::Writer;
 use super::request::Error;
-use crate::cache::{Kept, KeptKind, LiveChild, Projection, StepPod};
+use super::{Connection, Outdated, Writer};
+use crate::cache::{Cache, Kept, KeptKind, LiveChild, Projection, StepPod};
+use crate::key::Key;
 use crate::observed::Observed;
 
 impl Writer<'_> {
+    /// After a pass that failed. Its status may have been stored though the answer was lost, and the next one builds on it.
+    pub async fn reread_stack(connection: &Connection, cache: &Cache, key: &Key) -> Result<(), Outdated> {
+        let (reader, sent) = (
+            Writer { connection, cache, key, stack: ObjectMeta::default(), is_current: OnceCell::new() },
+            Instant::now(),
+        );
+        if let Some(stack) = reader.get_as(&ApiResource::erase::<AppStack>(&()), &key.name).await? {
+            cache.stacks.record(&stack, sent);
+        }
+        Ok(())
+    }
+
     /// Before an attempt fails or turns stable, neither of which can be taken back.
     pub async fn reread_rollout(&self, observed: &mut Observed, now: Timestamp) -> Result<(), Error> {
         let labels = format!("{}={},{}", keys::STACK, self.key.name, keys::REVISION);
@@ -51,6 +67,7 @@ impl Writer<'_> {
 
     async fn reread_kept(&self, observed: &mut Observed, kind: KeptKind) -> Result<(), Error> {
         let objects = self.list(&kind.api_resource(), &format!("{}={}", keys::STACK, self.key.name)).await?;
+        observed.kept.retain(|kept| kept.kind != kind);
         observed.keep_all(objects.into_iter().map(|object| Kept::project(object, &kind)));
         Ok(())
     }

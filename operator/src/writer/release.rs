@@ -143,7 +143,7 @@ impl Writer<'_> {
     pub(super) async fn create_kept(&self, kind: KeptKind, name: &str, object: &Value) -> Result<Kept, Problem> {
         let (resource, sent) = (kind.api_resource(), Instant::now());
         match self.create(&resource, object).await {
-            Ok(answer) => Ok(self.record_kept(kind, answer, sent)),
+            Ok(answer) => Ok(self.cache.kept(kind).record(&answer, sent)),
             // The cache is behind, or somebody took off the labels that the watch goes by. The next pass sees it.
             Err(error) if error.code() == Some(409) => {
                 if let Some(live) = self.get(&resource, name).await? {
@@ -168,12 +168,7 @@ impl Writer<'_> {
 
     pub(super) async fn merge_kept(&self, kind: KeptKind, name: &str, patch: &Value) -> Result<Kept, Error> {
         let sent = Instant::now();
-        Ok(self.record_kept(kind, self.merge(&kind.api_resource(), name, patch).await?, sent))
-    }
-
-    fn record_kept(&self, kind: KeptKind, answer: DynamicObject, sent: Instant) -> Kept {
-        self.cache.kept(kind).record(answer.clone(), sent);
-        Kept::project(answer, &kind)
+        Ok(self.cache.kept(kind).record(&self.merge(&kind.api_resource(), name, patch).await?, sent))
     }
 }
 

@@ -17,7 +17,7 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 
 use super::Writer;
-use crate::{COMPONENT, backoff, outcome::Problem};
+use crate::{COMPONENT, backoff, cache::Wire, outcome::Problem};
 
 /// Longer than the 10 s that one of the cluster's webhooks may take by default.
 const DEADLINE: Duration = Duration::from_secs(15);
@@ -66,6 +66,14 @@ impl From<Error> for Problem {
 
 impl Writer<'_> {
     pub(super) async fn get(&self, resource: &ApiResource, name: &str) -> Result<Option<DynamicObject>, Error> {
+        self.get_as(resource, name).await
+    }
+
+    pub(super) async fn get_as<T: DeserializeOwned>(
+        &self,
+        resource: &ApiResource,
+        name: &str,
+    ) -> Result<Option<T>, Error> {
         found(self.send(self.collection(resource).get(name, &GetParams::default())).await)
     }
 
@@ -75,25 +83,15 @@ impl Writer<'_> {
         Ok(list.items)
     }
 
-    pub(super) async fn merge(
-        &self,
-        resource: &ApiResource,
-        name: &str,
-        patch: &Value,
-    ) -> Result<DynamicObject, Error> {
+    pub(super) async fn merge(&self, resource: &ApiResource, name: &str, patch: &Value) -> Result<Wire, Error> {
         self.send(self.collection(resource).patch(name, &patch_params(), &Patch::Merge(patch))).await
     }
 
-    pub(super) async fn create(&self, resource: &ApiResource, object: &Value) -> Result<DynamicObject, Error> {
+    pub(super) async fn create(&self, resource: &ApiResource, object: &Value) -> Result<Wire, Error> {
         self.send(self.collection(resource).create(&post_params(), encode_as_go(object))).await
     }
 
-    pub(super) async fn replace(
-        &self,
-        resource: &ApiResource,
-        name: &str,
-        object: &Value,
-    ) -> Result<DynamicObject, Error> {
+    pub(super) async fn replace(&self, resource: &ApiResource, name: &str, object: &Value) -> Result<Wire, Error> {
         self.send(self.collection(resource).replace(name, &post_params(), object.to_string().into())).await
     }
 
@@ -123,7 +121,7 @@ impl Writer<'_> {
         &self,
         resource: &ApiResource,
         patch: json_patch::Patch,
-    ) -> Result<Option<DynamicObject>, Error> {
+    ) -> Result<Option<Wire>, Error> {
         let request = self.collection(resource).patch_subresource(
             "status",
             &self.key.name,

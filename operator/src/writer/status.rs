@@ -34,7 +34,7 @@ impl Writer<'_> {
             let Some(answer) = self.patch_status(&ApiResource::erase::<AppStack>(&()), patch).await? else {
                 return Ok(());
             };
-            self.cache.stacks.record(answer, sent);
+            self.cache.stacks.record(&answer, sent);
         }
         for notice in report.notices {
             self.announce(&notice).await;

@@ -1,0 +1,145 @@
+//! An object as the API server sent it. Most are echoes of our own writes, or ConfigMaps that no stack uses, and for
+//! those its name and version are all that is ever parsed.
+
+use std::{borrow::Cow, collections::BTreeMap};
+
+use appstack::{StringMap, child::is_by_hand};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, OwnerReference, Time};
+use kube::{
+    Resource,
+    api::{ApiResource, DynamicObject, ObjectMeta},
+    core::DynamicResourceScope,
+};
+use serde::{Deserialize, Deserializer, de::Error as _};
+use serde_json::{Value, value::RawValue};
+
+use crate::key::Key;
+
+#[derive(Clone, Debug)]
+pub struct Wire<const METADATA_ONLY: bool = false> {
+    identity: ObjectMeta,
+    json: Box<RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Head {
+    metadata: Identity,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Identity {
+    name: Option<String>,
+    namespace: Option<String>,
+    resource_version: Option<String>,
+}
+
+/// What projections read of the metadata, besides the identity.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Metadata<'a> {
+    uid: Option<String>,
+    generation: Option<i64>,
+    creation_timestamp: Option<Time>,
+    deletion_timestamp: Option<Time>,
+    labels: Option<StringMap>,
+    annotations: Option<StringMap>,
+    owner_references: Option<Vec<OwnerReference>>,
+    #[serde(borrow, default)]
+    managed_fields: Vec<Write<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Write<'a> {
+    manager: Option<String>,
+    #[serde(borrow)]
+    fields_v1: Option<&'a RawValue>,
+}
+
+impl Wire {
+    pub fn key(&self) -> Key {
+        let ObjectMeta { namespace, name, .. } = &self.identity;
+        Key::new(namespace.as_deref().unwrap_or_default(), name.as_deref().unwrap_or_default())
+    }
+
+    /// Resource versions of one kind are increasing integers.
+    pub fn version(&self) -> u64 {
+        self.identity.resource_version.as_deref().and_then(|version| version.parse().ok()).unwrap_or(0)
+    }
+
+    /// For a projection. `managedFields` is half of an object, and only the entries of hand edits are kept.
+    pub fn parse(&self) -> DynamicObject {
+        let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(self.json.get()).unwrap_or_default();
+        let read: Metadata =
+            fields.remove("metadata").and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default();
+        let by_hand = read.managed_fields.into_iter().filter_map(|write| {
+            let entry = Some(ManagedFieldsEntry { manager: write.manager, ..ManagedFieldsEntry::default() })
+                .filter(is_by_hand)?;
+            Some(ManagedFieldsEntry { fields_v1: serde_json::from_str(write.fields_v1?.get()).ok(), ..entry })
+        });
+        let metadata = ObjectMeta {
+            uid: read.uid,
+            generation: read.generation,
+            creation_timestamp: read.creation_timestamp,
+            deletion_timestamp: read.deletion_timestamp,
+            labels: read.labels,
+            annotations: read.annotations,
+            owner_references: read.owner_references,
+            managed_fields: Some(by_hand.collect()),
+            ..self.identity.clone()
+        };
+        let content = fields.into_iter().filter(|(name, _)| name != "apiVersion" && name != "kind");
+        let data =
+            content.map(|(name, raw)| (name, serde_json::from_str::<Value>(raw.get()).unwrap_or_default())).collect();
+        DynamicObject { types: None, metadata, data }
+    }
+}
+
+impl From<Wire<true>> for Wire {
+    fn from(Wire { identity, json }: Wire<true>) -> Self {
+        Self { identity, json }
+    }
+}
+
+impl<'de, const METADATA_ONLY: bool> Deserialize<'de> for Wire<METADATA_ONLY> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let json = Box::<RawValue>::deserialize(deserializer)?;
+        let Head { metadata: Identity { name, namespace, resource_version } } =
+            serde_json::from_str(json.get()).map_err(D::Error::custom)?;
+        Ok(Self { identity: ObjectMeta { name, namespace, resource_version, ..ObjectMeta::default() }, json })
+    }
+}
+
+impl<const METADATA_ONLY: bool> Resource for Wire<METADATA_ONLY> {
+    type DynamicType = ApiResource;
+    type Scope = DynamicResourceScope;
+
+    fn metadata_api() -> bool {
+        METADATA_ONLY
+    }
+
+    fn kind(resource: &ApiResource) -> Cow<'_, str> {
+        DynamicObject::kind(resource)
+    }
+
+    fn group(resource: &ApiResource) -> Cow<'_, str> {
+        DynamicObject::group(resource)
+    }
+
+    fn version(resource: &ApiResource) -> Cow<'_, str> {
+        DynamicObject::version(resource)
+    }
+
+    fn plural(resource: &ApiResource) -> Cow<'_, str> {
+        DynamicObject::plural(resource)
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.identity
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.identity
+    }
+}
