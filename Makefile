@@ -12,7 +12,7 @@ TESTS =
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
 export RUST_TEST_THREADS ?= 4
 
-.PHONY: help build demo test e2e corpus chaos fixtures lint manifests up down install run
+.PHONY: help build demo test e2e corpus chaos bench fixtures lint manifests up down install run
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -39,6 +39,10 @@ corpus: build ## Convert and adopt the Deployments of each folder in DIR, and co
 
 chaos: build ## Run every scenario under every fault; ARGS="release --seed 2" narrows or varies it
 	$(BIN)/trial chaos $(ARGS)
+
+bench: ## Measure the release builds; ARGS="start webhook" runs only those parts
+	cargo build --workspace --locked --release $(addprefix --bin ,appstack-operator appstack-webhook kubectl-appstack trial)
+	$(TARGET)/release/trial bench $(ARGS)
 
 fixtures: build ## Store what this version writes, for later versions to be tested against
 	$(BIN)/trial fixtures

@@ -21,6 +21,7 @@ mod progress;
 mod revisions;
 mod rights;
 mod stack;
+mod suspect;
 mod terminal;
 mod view;
 

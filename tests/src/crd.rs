@@ -7,7 +7,10 @@ const HARMLESS: [&str; 2] = ["description", "title"];
 
 pub fn breaking_changes(earlier: &Value, later: &Value) -> Vec<String> {
     let mut breaks = Vec::new();
-    for field in ["group", "scope"].into_iter().filter(|field| earlier["spec"][field] != later["spec"][field]) {
+    for field in ["/group", "/scope", "/names/kind", "/names/plural", "/versions/0/subresources"]
+        .into_iter()
+        .filter(|field| earlier["spec"].pointer(field) != later["spec"].pointer(field))
+    {
         breaks.push(format!("{field} changed"));
     }
     for version in earlier["spec"]["versions"].as_array().into_iter().flatten() {

@@ -6,6 +6,7 @@
 //! Inside a [`RealNode`], pods really run, and both servers are among them. There a [`Sandbox`] is served by the
 //! installed operator, and a test that disturbs the installation holds it [`Exclusive`]ly.
 
+pub mod bench;
 pub mod chaos;
 mod cluster;
 pub mod crd;

@@ -6,7 +6,7 @@ use x509_parser::pem::Pem;
 use super::{Facts, Finding, Grade, fine, unknown};
 use crate::error::Error;
 
-/// Both issuers renew with a third of the life left. With a tenth left, renewal has stopped.
+/// We renew with half of the life left, and cert-manager with a third. With a tenth left, renewal has stopped.
 const OVERDUE_SHARE: i32 = 10;
 
 struct Validity {

@@ -1,8 +1,9 @@
 //! Gathers what belongs to a stack: its children, its revisions, its pods and their events.
 
+use appstack::diagnosis::PodHealth;
 use appstack::keys;
 use appstack::render::ChildKind;
-use futures::future::{join_all, try_join};
+use futures::future::join_all;
 use k8s_openapi::api::apps::v1::ReplicaSet;
 use k8s_openapi::api::batch::v1::Job;
 use k8s_openapi::api::coordination::v1::Lease;
@@ -14,7 +15,7 @@ use super::{Cluster, Filter};
 use crate::error::{Error, Result};
 use crate::family::Family;
 use crate::revisions::Revisions;
-use crate::stack::Stack;
+use crate::stack::{Health, Stack};
 
 #[derive(Default)]
 pub struct Related {
@@ -57,16 +58,9 @@ impl Cluster {
                 self.list(self.typed::<Job>(), Filter::labels(&label)).await
             }
         };
-        // A field selector names one object at most. Children mostly have the stack's name, and of pods only
-        // warnings are shown.
-        let (by_name, of_others) = (
-            format!("involvedObject.name={}", stack.name()),
-            format!("type=Warning,involvedObject.name!={}", stack.name()),
-        );
-        let events = try_join(
-            self.list(self.typed::<Event>(), Filter::fields(&by_name)),
-            self.list(self.typed::<Event>(), Filter::fields(&of_others)),
-        );
+        // A field selector names one object at most, and children mostly have the stack's name.
+        let by_name = format!("involvedObject.name={}", stack.name());
+        let events = self.list(self.typed::<Event>(), Filter::fields(&by_name));
         let (children, jobs, revisions, pods, events, lease) = tokio::join!(
             children,
             jobs,
@@ -85,10 +79,24 @@ impl Cluster {
             jobs: unread.or_note("jobs", jobs).into_iter().filter(|job| stack.owns(job)).collect(),
             revisions: unread.or_note("controllerrevisions", revisions),
             pods: unread.or_note("pods", pods),
-            events: unread.or_note("events", events.map(|(named, others)| [named, others].concat())),
+            events: unread.or_note("events", events),
             lease: lease.ok().flatten(),
             unread,
         };
+
+        // The API server reads every event of the namespace for each list, so this one is asked only for a reason.
+        let is_troubled = |pod: &Pod| {
+            matches!(PodHealth::of(pod), PodHealth { crash: Some(_), .. } | PodHealth { symptom: Some(_), .. })
+        };
+        let has_events = related.unread.0.iter().all(|(resource, _)| resource != "events");
+        if has_events
+            && (matches!(stack.verdict().health, Health::Degraded | Health::Stalled)
+                || related.pods.iter().any(is_troubled))
+        {
+            let of_others = format!("type=Warning,involvedObject.name!={}", stack.name());
+            let warnings = self.list(self.typed::<Event>(), Filter::fields(&of_others)).await;
+            related.events.extend(related.unread.or_note("events", warnings));
+        }
 
         let mut family = Family::of([stack]);
         family.admit(related.children.iter().map(|child| &child.object.metadata));

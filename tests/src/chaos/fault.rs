@@ -1,5 +1,6 @@
 //! What can go wrong between the operator and the API server.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -25,12 +26,14 @@ pub enum Fault {
     None,
     CrashBefore(usize),
     CrashAfter(usize),
-    /// The write succeeds, and the connection breaks before the answer.
-    LoseAnswer(usize),
+    /// Every other write to each object succeeds, and its connection breaks before the answer.
+    LoseAnswers,
     /// The write gets no answer, ever.
     Hang(usize),
     /// Every write is refused once.
     Refuse(Refusal),
+    /// The first read of each object or list is answered with 500.
+    FailReads,
     /// From this write on, every connection breaks.
     Outage(usize, Duration),
     /// At this write, every watch ends with 410 Gone.
@@ -50,18 +53,27 @@ pub enum Refusal {
 }
 
 impl Fault {
-    /// All that are tried on a scenario of so many writes. Those that take long strike at one, chosen by `rng`.
-    pub fn all(writes: usize, rng: &mut Rng) -> Vec<Self> {
-        let of_watches = WATCHED.into_iter().flat_map(|kind| [Self::Delay(kind), Self::Drop(kind)]);
+    /// All that are tried on a scenario of so many writes, and of events of these kinds. Those that take long strike at
+    /// one write, chosen by `rng`.
+    pub fn all(writes: usize, kinds: &BTreeSet<String>, rng: &mut Rng) -> Vec<Self> {
+        let of_watches = WATCHED
+            .into_iter()
+            .filter(|kind| kinds.contains(*kind))
+            .flat_map(|kind| [Self::Delay(kind), Self::Drop(kind)]);
         if writes == 0 {
             return of_watches.collect();
         }
         // A run under faults may need fewer status writes, and those come late.
         let mut early = || rng.usize(1..=writes.div_ceil(2));
-        let once = [Self::Outage(early(), Duration::from_mins(1)), Self::Hang(early()), Self::Expire(early())];
+        let once = [
+            Self::Outage(early(), Duration::from_mins(1)),
+            Self::Hang(early()),
+            Self::Expire(early()),
+            Self::LoseAnswers,
+            Self::FailReads,
+        ];
         let refusals = [Refusal::Conflict, Refusal::TooManyRequests, Refusal::InternalError].map(Self::Refuse);
-        let at_each =
-            (1..=writes).flat_map(|write| [Self::CrashBefore(write), Self::CrashAfter(write), Self::LoseAnswer(write)]);
+        let at_each = (1..=writes).flat_map(|write| [Self::CrashBefore(write), Self::CrashAfter(write)]);
         once.into_iter().chain(refusals).chain(of_watches).chain(at_each).collect()
     }
 
@@ -70,9 +82,10 @@ impl Fault {
             Self::None | Self::PlantDip => "none",
             Self::CrashBefore(_) => "crash before a write",
             Self::CrashAfter(_) => "crash after a write",
-            Self::LoseAnswer(_) => "answer lost",
+            Self::LoseAnswers => "answers lost",
             Self::Hang(_) => "hung connection",
             Self::Refuse(_) => "409, 429 or 500 on every write",
+            Self::FailReads => "500 on every first read",
             Self::Outage(..) => "outage",
             Self::Expire(_) => "410 on every watch",
             Self::Delay(_) => "one kind's watch delayed",

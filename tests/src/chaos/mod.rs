@@ -3,13 +3,15 @@
 pub mod backup;
 mod fault;
 mod proxy;
+mod record;
 mod rewriter;
 mod rig;
 mod scenario;
 mod story;
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -28,6 +30,8 @@ pub struct Baseline {
     pub scenario: Scenario,
     /// How many writes the operator made.
     pub writes: usize,
+    /// Those of which its watches saw an event.
+    pub kinds: BTreeSet<String>,
     ending: Ending,
     way: Way,
 }
@@ -37,9 +41,11 @@ impl Baseline {
         caught(|| {
             let (rig, witness) = begin(scenario, Fault::None);
             scenario.wait_for_end(&rig);
+            let kinds = rig.proxy.record().kinds_with_events.clone();
             rig.settle();
             let way = witness.way()?;
-            Ok(Self { scenario, writes: rig.proxy.writes(), ending: Ending::of(&rig), way })
+            let writes = rig.proxy.record().writes;
+            Ok(Self { scenario, writes, kinds, ending: Ending::of(&rig), way })
         })
     }
 
@@ -48,23 +54,24 @@ impl Baseline {
         caught(|| {
             let (rig, witness) = begin(self.scenario, fault);
             // Polled, to learn when it was reached. The limit on that is checked below.
-            let mut ending = Ending::default();
-            let has_ended = wait::poll_within(wait::PATIENCE + fault.duration(), || {
-                ending = Ending::of(&rig);
-                (ending == self.ending).then_some(())
-            });
-            ensure!(has_ended.is_some(), "it ended otherwise: {}", self.ending.difference(&ending));
-            if let Some(took) = rig.proxy.since_recovery() {
+            let has_ended =
+                wait::poll_within(wait::PATIENCE + fault.duration(), || self.ending.is_reached_in(&rig).then_some(()));
+            ensure!(has_ended.is_some(), "it ended otherwise: {}", self.ending.difference(&Ending::of(&rig)));
+            let since_recovery = rig.proxy.record().recovers_at.map(|recovery| recovery.elapsed());
+            if let Some(took) = since_recovery {
                 ensure!(took <= CONVERGES_WITHIN, "it converged {took:?} after the API server was back");
             }
 
             // Whatever the fault held back arrives now, and must change nothing.
+            wait::eventually("the late events", || {
+                rig.proxy.record().holds_until.is_none_or(|last| last < Instant::now()).then_some(())
+            });
             rig.settle();
-            rig.proxy.check_restraint()?;
+            rig.proxy.record().check_restraint()?;
             let ending = Ending::of(&rig);
             ensure!(ending == self.ending, "it moved on: {}", self.ending.difference(&ending));
             witness.way()?.keeps_to(&self.way)?;
-            Ok(rig.proxy.has_struck())
+            Ok(rig.proxy.record().has_struck)
         })
     }
 }
@@ -72,7 +79,6 @@ impl Baseline {
 fn begin(scenario: Scenario, fault: Fault) -> (Rig, Witness) {
     let rig = Rig::new();
     scenario.prepare(&rig);
-    rig.settle();
     let witness = Witness::start(&rig);
     rig.proxy.arm(fault);
     scenario.act(&rig);

@@ -15,20 +15,19 @@ use serde_json::{Value, json};
 use crate::sandbox::objects::Object;
 use crate::{Recording, Sandbox};
 
-#[derive(Default, PartialEq)]
+#[derive(PartialEq)]
 pub struct Ending(Value);
 
 impl Ending {
+    /// The status is one request, and is asked first.
+    pub fn is_reached_in(&self, sandbox: &Sandbox) -> bool {
+        self.0["status"] == json!(sandbox.get("api").as_ref().map(status_of)) && *self == Self::of(sandbox)
+    }
+
     pub fn of(sandbox: &Sandbox) -> Self {
         let stack = sandbox.get::<AppStack>("api");
         let uid = stack.as_ref().and_then(ResourceExt::uid);
-        let status = stack.map(|stack| {
-            let ready = stack.current_condition(ConditionType::Ready).map(|ready| (&ready.status, &ready.reason));
-            let status = json!(stack.status);
-            let fields = ["revision", "replicas", "readyReplicas", "updatedReplicas", "observedConfig"]
-                .map(|field| &status[field]);
-            json!([ready, fields, status["lastFailure"]["revision"], status["lastFailure"]["reason"]])
-        });
+        let status = stack.as_ref().map(status_of);
         let of_revision = |revision: Value| {
             let record: Value =
                 serde_json::from_str(revision["metadata"]["annotations"][keys::RELEASE].as_str().unwrap_or_default())
@@ -52,6 +51,14 @@ impl Ending {
     }
 }
 
+fn status_of(stack: &AppStack) -> Value {
+    let ready = stack.current_condition(ConditionType::Ready).map(|ready| (&ready.status, &ready.reason));
+    let status = json!(stack.status);
+    let fields =
+        ["revision", "replicas", "readyReplicas", "updatedReplicas", "observedConfig"].map(|field| &status[field]);
+    json!([ready, fields, status["lastFailure"]["revision"], status["lastFailure"]["reason"]])
+}
+
 /// By name: whether the stack owns it, and what matters of it.
 fn each<K: Object>(sandbox: &Sandbox, stack: Option<&str>, essence: impl Fn(Value) -> Value) -> Value {
     let describe = |object: &K| {
@@ -66,6 +73,7 @@ pub struct Witness {
     replica_sets: Recording<ReplicaSet>,
     services: Recording<Service>,
     jobs: Recording<Job>,
+    revisions: Recording<ControllerRevision>,
 }
 
 #[derive(Debug)]
@@ -87,18 +95,28 @@ impl Witness {
             replica_sets: sandbox.record(),
             services: sandbox.record(),
             jobs: sandbox.record(),
+            revisions: sandbox.record(),
         }
     }
 
-    /// Fails if a stack was called Ready before its Deployment had rolled out its image.
+    /// Fails if a stack was called Ready before its Deployment had rolled out the revision that it names.
     pub fn way(&self) -> Result<Way> {
         let (stacks, deployments, services) =
             (self.stacks.versions(), self.deployments.versions(), self.services.versions());
+        let revisions = self.revisions.versions();
         for stack in stacks.iter().skip(1).filter(|stack| stack.is(ConditionType::Ready)) {
+            let serving = stack
+                .status
+                .as_ref()
+                .and_then(|status| status.revision.as_ref())
+                .filter(|serving| serving.image == stack.spec.image());
+            let stored = revisions.iter().rfind(|revision| {
+                version(*revision) < version(stack) && revision.revision == serving.map(|serving| serving.number)
+            });
             let had_rolled = |deployment: &Deployment| {
-                version(deployment) < version(stack) && is_complete(deployment, stack.spec.image())
+                version(deployment) < version(stack) && stored.is_some_and(|revision| is_complete(deployment, revision))
             };
-            ensure!(deployments.iter().any(had_rolled), "it was Ready before {} had rolled out", stack.spec.image());
+            ensure!(deployments.iter().any(had_rolled), "it was Ready before {serving:?} had rolled out");
         }
         let verdicts = stacks
             .iter()
@@ -159,9 +177,16 @@ fn version(object: &impl Resource) -> Option<u64> {
     object.resource_version()?.parse().ok()
 }
 
-fn is_complete(deployment: &Deployment, image: &str) -> bool {
+fn is_complete(deployment: &Deployment, revision: &ControllerRevision) -> bool {
     let (status, wanted) = (deployment.status.clone().unwrap_or_default(), deployment.spec.replicas);
-    json!(deployment.spec.template)["spec"]["containers"][0]["image"] == image
+    let label = deployment
+        .spec
+        .template
+        .metadata
+        .iter()
+        .filter_map(|metadata| metadata.labels.as_ref())
+        .find_map(|labels| labels.get(keys::REVISION));
+    deployment.annotations().get(keys::REVISION).or(label).is_some_and(|id| revision.name_any().ends_with(id))
         && status.observed_generation == deployment.metadata.generation
         && [status.replicas, status.updated_replicas, status.available_replicas] == [wanted; 3]
 }

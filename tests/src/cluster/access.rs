@@ -133,8 +133,15 @@ pub fn export(name: &str, value: &OsStr) -> String {
 }
 
 pub async fn connect(kubeconfig: &Path) -> Result<kube::Client> {
+    connect_to(kubeconfig, None).await
+}
+
+pub async fn connect_to(kubeconfig: &Path, server: Option<SocketAddr>) -> Result<kube::Client> {
     let kubeconfig = Kubeconfig::read_from(kubeconfig)?;
     let mut config = kube::Config::from_custom_kubeconfig(kubeconfig, &KubeConfigOptions::default()).await?;
     config.proxy_url = None;
+    if let Some(server) = server {
+        config.cluster_url = format!("https://{server}").parse()?;
+    }
     Ok(config.try_into()?)
 }

@@ -12,10 +12,11 @@ mod port;
 pub(crate) mod real;
 mod simulated;
 mod tools;
-mod webhook;
+pub(crate) mod webhook;
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -93,6 +94,15 @@ impl Cluster {
         self.runtime.block_on(access::connect(&self.access.kubeconfig(operator::USER, "default")?))
     }
 
+    /// For a server on loopback whose certificate this cluster's authority signed.
+    pub(crate) fn client_of(&self, server: SocketAddr) -> Result<Client> {
+        self.runtime.block_on(access::connect_to(&self.kubeconfig, Some(server)))
+    }
+
+    pub(crate) fn api_server_id(&self) -> u32 {
+        self.servers[1].id()
+    }
+
     pub(crate) fn operator_requests(&self, namespace: &str) -> Result<Vec<ApiRequest>> {
         audit::requests(&self.dir().join(audit::LOG), operator::USER, namespace)
     }
@@ -143,7 +153,7 @@ impl Cluster {
 }
 
 /// What the command printed, if it succeeded.
-fn succeed(command: &mut Command) -> Result<String> {
+pub(crate) fn succeed(command: &mut Command) -> Result<String> {
     let output = command.output()?;
     let program = command.get_program().display();
     ensure!(output.status.success(), "{program} failed: {}", String::from_utf8_lossy(&output.stderr));

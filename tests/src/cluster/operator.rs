@@ -46,7 +46,7 @@ impl Operator {
         Self::spawn_with(cluster, &cluster.access.kubeconfig(user, "default")?, flags, log)
     }
 
-    fn spawn_with(cluster: &Cluster, kubeconfig: &Path, flags: &[String], log: &Path) -> Result<Self> {
+    pub(crate) fn spawn_with(cluster: &Cluster, kubeconfig: &Path, flags: &[String], log: &Path) -> Result<Self> {
         let mut command = cluster.access.command(paths::built("appstack-operator")?, kubeconfig);
         command.args(["--log-format", "json"]).args(flags);
         Ok(Self(Process::spawn(&command, log)?))
@@ -57,6 +57,10 @@ impl Operator {
             ensure!(process.output().contains(text), "it has not logged {text:?}");
             Ok(())
         })
+    }
+
+    pub(crate) fn id(&self) -> u32 {
+        self.0.id()
     }
 
     pub fn log(&self) -> String {

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::net::{SocketAddr, TcpStream};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use k8s_openapi::api::core::v1::Namespace;
@@ -34,6 +35,14 @@ impl Cluster {
         Ok(cluster)
     }
 
+    /// Only etcd and the API server, with the CRD.
+    pub(crate) fn start_bare(scratch: Scratch) -> Result<Self> {
+        let mut cluster = Self::start_api_server(scratch.path(), Node::Simulated)?;
+        cluster.scratch = Some(scratch);
+        cluster.install_crd()?;
+        Ok(cluster)
+    }
+
     #[expect(clippy::expect_used, reason = "it fails the test that calls it")]
     pub fn webhook_address(&self) -> SocketAddr {
         self.webhook_port.as_ref().expect("on a real node, the webhook is behind its Service").address
@@ -59,8 +68,16 @@ impl Cluster {
         let list = self.dir().join("objects.json");
         fs::write(&list, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())?;
 
-        let crd = paths::repository_file("deploy/crd.yaml");
-        succeed(self.command("kubectl").args(["create", "--validate=false", "-f"]).arg(&crd).arg("-f").arg(list))?;
+        self.create_from(&list)?;
+        self.install_crd()
+    }
+
+    fn create_from(&self, file: &Path) -> Result<()> {
+        succeed(self.command("kubectl").args(["create", "--validate=false", "-f"]).arg(file)).map(drop)
+    }
+
+    fn install_crd(&self) -> Result<()> {
+        self.create_from(&paths::repository_file("deploy/crd.yaml"))?;
         wait::poll(|| self.get("/apis/apps.htunn.io/v1alpha1").ok()).context("the API server does not serve AppStacks")
     }
 
@@ -93,7 +110,9 @@ impl Cluster {
     }
 
     fn start_webhook(&mut self) -> Result<()> {
-        let mut webhook = webhook::spawn(&self.access, self.webhook_address())?;
+        // Long, like the timeout in `webhook::redirect`.
+        let mut webhook =
+            webhook::spawn(&self.access, self.webhook_address(), &["--preflight", "--preflight-timeout=25s"])?;
         webhook.wait_until(|_| {
             TcpStream::connect(self.webhook_address())?;
             self.expect_webhooks("default", &InEffect::BOTH)

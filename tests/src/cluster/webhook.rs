@@ -18,13 +18,12 @@ pub const USER: &str = "appstack-webhook";
 /// Both webhooks skip a namespace with this label.
 pub const BYPASS_LABEL: &str = "test.apps.htunn.io/bypass-webhook";
 
-pub fn spawn(access: &Access, address: SocketAddr) -> Result<Process> {
+pub fn spawn(access: &Access, address: SocketAddr, flags: &[&str]) -> Result<Process> {
     let certificates = access.dir.join("webhook");
     access.authority.server(USER)?.write_to(&certificates)?;
     let mut command = access.command(paths::built("appstack-webhook")?, &access.kubeconfig(USER, "default")?);
     command.arg(format!("--webhook-bind-address={address}")).arg("--webhook-cert-path").arg(certificates);
-    // Long, like the timeout in `redirect`.
-    command.args(["--preflight", "--preflight-timeout=25s"]);
+    command.args(flags);
     access.spawn("appstack-webhook", &command)
 }
 

@@ -11,8 +11,8 @@ use kube::api::LogParams;
 use crate::cluster::{Cluster, Filter, Mirror};
 use crate::duration::within;
 use crate::error::{Error, Result};
-use crate::progress::{self, Suspect};
 use crate::stack::Stack;
+use crate::suspect::{self, Suspect};
 use crate::view::progress::LastWords;
 
 const LINES: i64 = 20;
@@ -47,8 +47,8 @@ impl<'a> Evidence<'a> {
     pub async fn gather(&mut self, stack: &Stack) {
         let generation = stack.object.metadata.generation;
         self.kept.take_if(|(_, read_under, _)| *read_under != generation);
-        let pods = self.pods().filter(|pod| progress::runs_the_spec(stack, pod));
-        let Some(suspect) = progress::suspect(pods) else { return };
+        let pods = self.pods().filter(|pod| suspect::runs_the_spec(stack, pod));
+        let Some(suspect) = suspect::among(pods) else { return };
         if self.asked.replace(suspect.clone()).as_ref() != Some(&suspect)
             && let Ok(lines) = self.tail(&suspect).await
         {
@@ -57,7 +57,7 @@ impl<'a> Evidence<'a> {
     }
 
     pub async fn last_words(self, stack: &Stack) -> Option<Box<LastWords>> {
-        if !progress::may_be_in_a_log(stack) {
+        if !suspect::may_be_in_a_log(stack) {
             return None;
         }
         let fresh = within(PATIENCE, self.read_now(stack)).await.unwrap_or(Ok(None));
@@ -78,9 +78,9 @@ impl<'a> Evidence<'a> {
         let pods = self.cluster.list(self.cluster.typed::<Pod>(), Filter::labels(&label)).await?;
         let is_concerned = |pod: &&Pod| match pod.owner_references().first() {
             Some(job) if is_step => verdict.message.contains(&job.name),
-            _ => progress::runs_the_spec(stack, pod),
+            _ => suspect::runs_the_spec(stack, pod),
         };
-        let Some(suspect) = progress::suspect(pods.iter().filter(is_concerned)) else { return Ok(None) };
+        let Some(suspect) = suspect::among(pods.iter().filter(is_concerned)) else { return Ok(None) };
         self.tail(&suspect).await.map(|lines| Some((suspect, lines)))
     }
 

@@ -7,6 +7,7 @@ mod matrix;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use appstack_tests::bench;
 use clap::Parser;
 
 #[derive(Parser)]
@@ -15,6 +16,8 @@ enum Trial {
     Corpus { dir: PathBuf },
     /// Run every scenario under every fault
     Chaos(matrix::Args),
+    /// Measure the programs that were built beside this one
+    Bench(bench::Args),
     /// Store what this version writes under tests/fixtures/stored
     Fixtures,
 }
@@ -23,6 +26,7 @@ fn main() -> Result<()> {
     match Trial::parse() {
         Trial::Corpus { dir } => corpus::run(&dir),
         Trial::Chaos(args) => matrix::run(&args),
+        Trial::Bench(args) => bench::run(&args),
         Trial::Fixtures => fixtures::run(),
     }
 }

@@ -29,7 +29,8 @@ pub fn run(args: &Args) -> Result<()> {
     let baselines = baselines.into_iter().collect::<Result<Vec<_>>>()?;
     let mut cases = Vec::new();
     for baseline in &baselines {
-        let faults = Fault::all(baseline.writes, &mut Rng::with_seed(args.seed + baseline.scenario as u64));
+        let faults =
+            Fault::all(baseline.writes, &baseline.kinds, &mut Rng::with_seed(args.seed + baseline.scenario as u64));
         println!("{:?}: {} writes, {} faults", baseline.scenario, baseline.writes, faults.len());
         cases.extend(faults.into_iter().map(|fault| (baseline, fault)));
     }

@@ -16,7 +16,7 @@ fn each_scenario_goes_the_same_way_under_faults() {
     let outcomes = in_parallel(3, Scenario::value_variants().iter().zip(0..), |(scenario, index)| {
         let (baseline, rng) = (Baseline::of(*scenario).unwrap(), &mut Rng::with_seed(SEED + index));
         // The first two writes come in every run, however many there are in all.
-        let mut faults = Fault::all(baseline.writes.min(2), rng);
+        let mut faults = Fault::all(baseline.writes.min(2), &baseline.kinds, rng);
         faults.retain(|fault| !matches!(fault, Fault::Hang(_)));
         let families = Vec::from_iter(faults.iter().map(|fault| fault.family()).collect::<BTreeSet<_>>());
         let chosen =

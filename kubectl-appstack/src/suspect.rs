@@ -1,0 +1,68 @@
+//! Picks the container whose log may explain a failed release.
+
+use appstack::diagnosis::PodHealth;
+use appstack::status::{ConditionType, Reason};
+use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use kube::ResourceExt;
+
+use crate::stack::Stack;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Suspect {
+    pub pod: String,
+    pub container: String,
+    /// A new count means a new log.
+    restarts: i32,
+    /// It runs again, and the log of interest is that of the run before.
+    pub has_restarted: bool,
+}
+
+/// The failing container of the newest pod that has one.
+pub fn among<'a>(pods: impl Iterator<Item = &'a Pod>) -> Option<Suspect> {
+    let suspects = pods.filter_map(|pod| {
+        let status = pod.status.as_ref()?;
+        let containers = || status.init_container_statuses.iter().chain(&status.container_statuses).flatten();
+        let health = PodHealth::of(pod);
+        let failed_exit = |container: &&ContainerStatus| {
+            container.state.iter().filter_map(|state| state.terminated.as_ref()).any(|exit| exit.exit_code != 0)
+        };
+        let container = if health.is_over {
+            containers().find(failed_exit).filter(|_| pod.metadata.deletion_timestamp.is_none())
+        } else if health.crash.is_some() {
+            containers().max_by_key(|container| (container.restart_count, failed_exit(container)))
+        } else {
+            let fails_probe = health.symptom.is_some_and(|symptom| symptom.diagnosis.reason == Reason::ProbeFailing);
+            containers().find(|container| fails_probe && !container.ready)
+        }?;
+        let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
+        let suspect = Suspect {
+            pod: pod.name_any(),
+            container: container.name.clone(),
+            restarts: container.restart_count + i32::from(!is_running),
+            has_restarted: is_running && container.restart_count > 0,
+        };
+        Some((pod.creation_timestamp(), suspect))
+    });
+    suspects.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, suspect)| suspect)
+}
+
+/// Whether a pod runs what the spec now asks for, as far as its image shows.
+pub fn runs_the_spec(stack: &Stack, pod: &Pod) -> bool {
+    pod.spec.iter().flat_map(|spec| &spec.containers).any(|container| container.image.as_deref() == Some(stack.image()))
+}
+
+/// Whether a container's output could say more about the stack's failure.
+pub fn may_be_in_a_log(stack: &Stack) -> bool {
+    let has_run = |reason: &str| {
+        let logged =
+            [Reason::ContainerCrashed, Reason::OOMKilled, Reason::ProbeFailing, Reason::ProgressDeadlineExceeded];
+        logged.iter().any(|logged| logged.as_str() == reason)
+    };
+    match stack.current(ConditionType::Stalled).and_then(|stalled| Reason::parse(&stalled.reason)) {
+        Some(Reason::RolledBack | Reason::RolloutFailed) => {
+            stack.status.last_failure.as_ref().is_none_or(|failure| has_run(&failure.reason))
+        }
+        Some(Reason::PreDeployFailed) | None => true,
+        Some(_) => false,
+    }
+}

@@ -1,0 +1,99 @@
+//! Measures the release builds on a control plane that has nothing else to do: etcd and the API server.
+
+mod bed;
+mod clients;
+mod floor;
+mod load;
+mod operator;
+mod start;
+mod usage;
+mod webhook;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use self::bed::Bed;
+use self::start::Start;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only these parts
+    parts: Vec<Part>,
+    /// How often to start 1,000 stacks, and the floor beside them
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// 1,000 new stacks, against the floor
+    Start,
+    /// Among 1,000 stacks: rest, a restart, edits, and the plugin against kubectl and Helm
+    Rest,
+    /// Memory with pods, and with unrelated objects
+    Crowd,
+    Webhook,
+    /// 10,000 new stacks
+    Scale,
+}
+
+#[derive(Clone, Copy)]
+enum Target {
+    None,
+    AtMost(f64),
+}
+
+/// Prints one row of the table, as soon as it is known.
+fn report(what: &str, figure: f64, unit: &str, target: Target) {
+    let digits = if figure.fract() == 0.0 || figure >= 100.0 {
+        0
+    } else if figure >= 10.0 {
+        1
+    } else {
+        2
+    };
+    let verdict = match target {
+        Target::None => " | ".to_owned(),
+        Target::AtMost(limit) => format!("≤ {limit}{unit} | {}", if figure <= limit { "met" } else { "**missed**" }),
+    };
+    println!("| {what} | {figure:.digits$}{unit} | {verdict} |");
+}
+
+fn percentile(samples: impl IntoIterator<Item = f64>, percent: usize) -> f64 {
+    let mut samples = Vec::from_iter(samples);
+    samples.sort_by(f64::total_cmp);
+    samples.get((samples.len() * percent).div_ceil(100).saturating_sub(1)).copied().unwrap_or(f64::NAN)
+}
+
+fn milliseconds(duration: Duration) -> f64 {
+    duration.as_secs_f64() * 1e3
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let wants = |part| args.parts.is_empty() || args.parts.contains(&part);
+    println!("| Measure | Result | Target | |\n|---|---|---|---|");
+    let mut cpu_a_stack = None;
+    if wants(Part::Start) {
+        cpu_a_stack = Some(start::against_the_floor(args.runs)?);
+    }
+    if wants(Part::Rest) || wants(Part::Crowd) {
+        let bed = Bed::with_stacks(1000)?;
+        let (mut running, _) = Start::measure(&bed)?;
+        if wants(Part::Rest) {
+            running = operator::at_rest(&bed, running)?;
+            clients::compare(&bed)?;
+        }
+        if wants(Part::Crowd) {
+            operator::in_a_crowd(&bed, running)?;
+        }
+    }
+    if wants(Part::Webhook) {
+        webhook::alone()?;
+        webhook::with_preflight()?;
+    }
+    if wants(Part::Scale) {
+        start::ten_thousand(cpu_a_stack)?;
+    }
+    Ok(())
+}
