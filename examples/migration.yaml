@@ -17,7 +17,7 @@ spec:
     enabled: true
     minReplicas: 2
     maxReplicas: 6
-    # kubectl label appstack billing apps.htunn.io/scaling-profile=sale
+    # kubectl appstack set billing --profile sale
     profiles:
       sale: {minReplicas: 10, maxReplicas: 40, cpuTargetPercent: 50}
 ---

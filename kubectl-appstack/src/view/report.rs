@@ -57,19 +57,13 @@ fn last_failure(stack: &Stack, verdict: &Verdict, now: Timestamp) -> Option<Line
 fn facts(stack: &Stack) -> Text {
     let profile = stack.status.scaling_profile.iter().map(|profile| {
         let until = profile.until.as_ref().map(|until| format!(", until {}", until.0)).unwrap_or_default();
-        ("Scaling profile:", format!("{}{until}", profile.name))
+        Line::new(STRONG, "Scaling profile: ").plain(format!("{}{until}", profile.name))
     });
     let endpoint = stack.status.endpoint.iter().map(|endpoint| ("Endpoint:", endpoint.clone()));
     let urls = stack.status.urls.iter().map(|url| ("URL:", url.clone()));
     let manager = stack.manager.iter().map(|manager| ("Managed by:", manager.to_string()));
-    Table::new(
-        profile
-            .chain(endpoint)
-            .chain(urls)
-            .chain(manager)
-            .map(|(title, fact)| vec![Line::new(STRONG, title), fact.into()]),
-    )
-    .into()
+    let rows = endpoint.chain(urls).chain(manager).map(|(title, fact)| vec![Line::new(STRONG, title), fact.into()]);
+    profile.collect::<Text>().then(Table::new(rows))
 }
 
 /// Several conditions share the verdict's message, which has been said already.
