@@ -138,6 +138,7 @@ impl Witness {
                 ("Deployments", count(&deployments)),
                 ("ReplicaSets", count(&self.replica_sets.versions())),
                 ("Services", count(&services)),
+                ("ControllerRevisions", count(&revisions)),
                 ("Jobs", count(&self.jobs.versions())),
             ]
             .into(),
