@@ -58,7 +58,13 @@ pub fn validate(stack: &AppStack) -> Findings {
     let raw = json::to_value(spec);
     let kibibytes = raw.to_string().len() >> 10;
     if kibibytes > MAX_SPEC_KIBIBYTES {
-        findings.forbidden(SPEC, format_args!("it has {kibibytes} KiB, and may have at most {MAX_SPEC_KIBIBYTES} KiB; move large values to a ConfigMap"));
+        findings.forbidden(
+            SPEC,
+            format_args!(
+                "it has {kibibytes} KiB, and may have at most {MAX_SPEC_KIBIBYTES} \
+            KiB; move large values to a ConfigMap"
+            ),
+        );
     }
     schema::for_each_quantity(&raw, |value, path| match value.as_str().unwrap_or_default().parse::<Amount>() {
         Ok(amount) if amount.is_negative() => findings.invalid(path, value, "must not be negative"),

@@ -68,7 +68,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         names.for_each(|name| read.set(name, revisions.source(target)[name].clone()));
         if !target.record.sources.is_empty() && !stands_for(target, &read.decode()?) {
             let cause = format!(
-                "{target} also differs in settings that undo leaves alone (rollout.zeroDowntime, rollout.liveConfigMaps, service or autoscaling)"
+                "{target} also differs in settings that undo leaves alone (rollout.zeroDowntime, \
+                 rollout.liveConfigMaps, service or autoscaling)"
             );
             if read.spec() == stack.spec() {
                 return Err(Error::Refused(format!("{cause}; change those back by hand")));

@@ -104,7 +104,11 @@ impl Draft {
         if with_defaults.check().is_ok() {
             *self = with_defaults;
         } else {
-            hints.push("remove rollout.zeroDowntime: false for releases that drop no request and replace no pod before its successor works".into());
+            hints.push(
+                "remove rollout.zeroDowntime: false for releases that drop no request and replace no pod \
+                before its successor works"
+                    .into(),
+            );
         }
         let in_use: Vec<_> = self.check().iter().flat_map(config::in_use).map(|(name, _)| name).collect();
         if !in_use.is_empty() {

@@ -31,8 +31,14 @@ pub fn adoption(objects: &[Value], conversion: &Conversion, manager: Option<&Man
         .extend(conversion.scalers.iter().map(|(_, index)| format!("Point {} at the stack.", title(&objects[*index]))));
     let danger = manager.and_then(|manager| match manager {
         Manager::Helm { .. } if forgets_helm => None,
-        Manager::Helm { .. } => Some(format!("{manager} has these objects. `helm uninstall` would delete them, and `helm upgrade` overwrite them; pass --forget-helm-release, now or later")),
-        Manager::ArgoCd | Manager::Flux => Some(format!("{manager} goes on applying these objects, and fights the operator, until Git has the stack in their place")),
+        Manager::Helm { .. } => Some(format!(
+            "{manager} has these objects. `helm uninstall` would delete them, and \
+            `helm upgrade` overwrite them; pass --forget-helm-release, now or later"
+        )),
+        Manager::ArgoCd | Manager::Flux => Some(format!(
+            "{manager} goes on applying these objects, and fights the \
+            operator, until Git has the stack in their place"
+        )),
     });
     plan(&steps).then(hints(name, &conversion.hints)).then(danger.as_deref().map(warning).into_iter().collect::<Text>())
 }
@@ -86,6 +92,11 @@ pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[Va
             .filter(depends_on_it)
             .map(|other| format!("stack {:?} depends on it, and its next release would wait for ever", other.name())),
     );
-    dangers.extend(ejection.snapshots().map(|(original, snapshot)| format!("the pods read ConfigMap {snapshot}, a fixed copy of {original}; name {original} in the manifest to follow that again")));
+    dangers.extend(ejection.snapshots().map(|(original, snapshot)| {
+        format!(
+            "the pods read ConfigMap {snapshot}, a \
+        fixed copy of {original}; name {original} in the manifest to follow that again"
+        )
+    }));
     plan(&steps).then(dangers.iter().map(|danger| warning(danger)).collect::<Text>())
 }

@@ -147,6 +147,10 @@ impl<P: Projection> Sink for Store<P> {
                 gone.iter().filter_map(|key| state.remove(key)).map(|entry| entry.stack).collect()
             }
             Event::Apply(object) => state.advance(&object, |state, key| {
+                // The echo of our own write is not parsed again.
+                if state.entries.get(&key).is_some_and(|entry| entry.version == object.version()) {
+                    return Vec::new();
+                }
                 let entry = self.entry(&key, &object);
                 state.insert(key, entry)
             }),
@@ -172,8 +176,7 @@ impl<P: Projection> State<P> {
         match self.entries.get(&key) {
             // Somebody else's change came in with our answer, and no pass has looked at it yet.
             Some(entry) if entry.version > self.reached => vec![entry.stack.clone()],
-            // The echo of our own write.
-            Some(entry) if entry.version == self.reached => Vec::new(),
+
             _ => change(self, key),
         }
     }

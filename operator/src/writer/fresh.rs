@@ -17,7 +17,7 @@ use crate::key::Key;
 use crate::observed::Observed;
 
 impl Writer<'_> {
-    /// After a pass that failed. Its status may have been stored though the answer was lost, and the next one builds on it.
+    /// After a pass that failed. Its status may have been stored though the answer was lost.
     pub async fn reread_stack(connection: &Connection, cache: &Cache, key: &Key) -> Result<(), Outdated> {
         let (reader, sent) = (
             Writer { connection, cache, key, stack: ObjectMeta::default(), is_current: OnceCell::new() },

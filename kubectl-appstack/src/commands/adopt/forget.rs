@@ -32,7 +32,8 @@ pub async fn release(cluster: &Cluster, release: &HelmRelease, survey: &Survey, 
 
     let Some(newest) = records.last() else {
         let doubt = format!(
-            "the cluster has no record of Helm release {:?}; if Helm keeps it in SQL, `helm uninstall` still deletes these objects",
+            "the cluster has no record of Helm release {:?}; if Helm keeps it in SQL, `helm uninstall` still \
+             deletes these objects",
             release.name
         );
         terminal::tell(view::notice::warning(&doubt));
