@@ -104,7 +104,7 @@ impl<P: Projection> Store<P> {
 
     /// Takes in the answer to a write of ours ahead of the watch, so that the next pass does not repeat the write.
     ///
-    /// An answer that the watch has passed, or that overlaps a list, is dropped: the object may be gone by now.
+    /// An answer that the watch has passed, or that overlaps a list, adds no object: that may be gone by now.
     pub fn record(&self, answer: &Wire, sent: Instant) -> P {
         let (mut state, key) = (self.state.lock(), answer.key());
         if let Some(entry) = state.entries.get(&key).filter(|entry| entry.version == answer.version()) {
@@ -112,8 +112,11 @@ impl<P: Projection> Store<P> {
         }
         let entry = self.entry(&key, answer);
         let value = entry.value.clone();
-        if state.watching_since.is_some_and(|since| since <= sent) && entry.version > state.reached {
-            state.insert(key, entry);
+        let is_ahead = state.watching_since.is_some_and(|since| since <= sent) && entry.version > state.reached;
+        match state.entries.get(&key).map(|known| (known.version, known.listed)) {
+            Some((version, listed)) if version < entry.version => drop(state.insert(key, Entry { listed, ..entry })),
+            None if is_ahead => drop(state.insert(key, entry)),
+            _ => {}
         }
         value
     }
@@ -137,8 +140,12 @@ impl<P: Projection> Sink for Store<P> {
             // Equal or not: an answer recorded while the watch was broken may hold a change that no pass has seen.
             Event::InitApply(object) => {
                 let key = object.key();
-                let (earlier, entry) = (state.remove(&key).map(|entry| entry.stack), self.entry(&key, &object));
-                earlier.into_iter().chain(state.insert(key, entry)).collect()
+                let earlier = state.remove(&key);
+                let stack = earlier.as_ref().map(|entry| entry.stack.clone());
+                // A list can be older than a write that was answered while it ran.
+                let newer = earlier.filter(|entry| entry.version > object.version());
+                let entry = newer.map_or_else(|| self.entry(&key, &object), |entry| Entry { listed: true, ..entry });
+                stack.into_iter().chain(state.insert(key, entry)).collect()
             }
             Event::InitDone => {
                 state.watching_since = Some(Instant::now());
@@ -250,6 +257,21 @@ mod tests {
         assert_eq!(store.apply(Event::Delete(object(4, "api", "theirs"))), [Signal::Stack(key("api"))]);
         assert_eq!(store.of_stack(&key("api")), ["ours"]);
         assert_eq!(store.apply(Event::Apply(object(5, "api", "ours"))), []);
+    }
+
+    #[test]
+    fn a_write_during_a_list_outlasts_that_list_unless_the_object_is_gone() {
+        for is_listed in [true, false] {
+            let store = synced();
+            store.apply(Event::Apply(object(4, "api", "before")));
+            store.apply(Event::Init);
+            store.record(&object(5, "api", "ours"), Instant::now());
+            if is_listed {
+                store.apply(Event::InitApply(object(4, "api", "before")));
+            }
+            store.apply(Event::InitDone);
+            assert_eq!(store.get(&key("child")), is_listed.then(|| json!("ours")));
+        }
     }
 
     #[test]
