@@ -46,7 +46,14 @@ pub fn ready() -> Stack {
 }
 
 fn failure() -> Value {
-    json!({"revision": 7, "image": "api:1.5.0", "changedBy": "ci", "reason": "ContainerCrashed", "message": CRASH, "time": MINUTES_AGO})
+    json!({
+        "revision": 7,
+        "image": "api:1.5.0",
+        "changedBy": "ci",
+        "reason": "ContainerCrashed",
+        "message": CRASH,
+        "time": MINUTES_AGO,
+    })
 }
 
 pub fn rolled_back() -> Stack {

@@ -74,7 +74,11 @@ fn a_replace_keeps_an_autoscaled_count_finalizers_and_other_owners() {
 
 #[test]
 fn a_stack_claims_only_its_own_and_what_is_offered_to_it() {
-    let owned_by = |api: &str, kind: &str, uid: &str| json!([{"apiVersion": api, "kind": kind, "name": "api", "uid": uid, "controller": true}]);
+    let owned_by = |api: &str, kind: &str, uid: &str| {
+        json!([
+            {"apiVersion": api, "kind": kind, "name": "api", "uid": uid, "controller": true},
+        ])
+    };
     let stack_with = |uid| owned_by("apps.htunn.io/v1alpha1", "AppStack", uid);
     let mark = json!({"apps.htunn.io/adopt": "api"});
     let ours = json!({"apps.htunn.io/stack": "api", "app.kubernetes.io/managed-by": "appstack"});

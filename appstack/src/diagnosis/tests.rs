@@ -11,11 +11,19 @@ fn at(second: i64) -> Timestamp {
 /// A pod with an init container `setup`, the main one `api` and a sidecar `proxy`, of which one has a status.
 fn pod(name: &str, mut status: Value, edit: &Value) -> PodHealth {
     status["name"] = json!(name);
-    let main = json!({"name": "api", "image": "api:2", "readinessProbe": {"tcpSocket": {"port": 80}}, "resources": {"limits": {"memory": "64Mi"}}});
+    let main = json!({
+        "name": "api",
+        "image": "api:2",
+        "readinessProbe": {"tcpSocket": {"port": 80}},
+        "resources": {"limits": {"memory": "64Mi"}},
+    });
     let startup = json!({"httpGet": {"path": "/up", "port": "admin"}, "periodSeconds": 5, "failureThreshold": 60});
     let mut pod = json!({
         "metadata": {"name": "api-1", "annotations": {"apps.htunn.io/derived": "readinessProbe,cpuRequest"}},
-        "spec": {"initContainers": [{"name": "setup"}], "containers": [main, {"name": "proxy", "startupProbe": startup}]},
+        "spec": {
+            "initContainers": [{"name": "setup"}],
+            "containers": [main, {"name": "proxy", "startupProbe": startup}],
+        },
         "status": {"startTime": START, "containerStatuses": [status]},
     });
     json_patch::merge(&mut pod, edit);

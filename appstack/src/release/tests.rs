@@ -38,7 +38,13 @@ fn a_config_map_is_found_and_redirected_wherever_a_pod_can_name_it() {
 #[test]
 fn only_what_reaches_the_pods_is_part_of_the_source() {
     let source = |spec: Value| Source::of(&stack(&spec), &Contents::new());
-    let around = json!({"port": 80, "replicas": 9, "commonLabels": {"a": "b"}, "service": {"type": "NodePort"}, "rollout": {"minReadySeconds": 3}});
+    let around = json!({
+        "port": 80,
+        "replicas": 9,
+        "commonLabels": {"a": "b"},
+        "service": {"type": "NodePort"},
+        "rollout": {"minReadySeconds": 3},
+    });
     assert_eq!(source(json!({"port": 80})), source(around));
     assert_ne!(source(json!({"port": 80})), source(json!({"port": 80, "rollout": {"zeroDowntime": false}})));
 }

@@ -111,7 +111,8 @@ fn nothing_is_derived_over_the_users_settings_or_without_zero_downtime() {
 #[test]
 fn derived_defaults_give_way_to_what_would_make_them_invalid_or_stuck() {
     let sleep = |grace| {
-        pod_of(&json!({"port": 80, "pod": {"terminationGracePeriodSeconds": grace}}))["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64()
+        let pod = pod_of(&json!({"port": 80, "pod": {"terminationGracePeriodSeconds": grace}}));
+        pod["containers"][0]["lifecycle"]["preStop"]["sleep"]["seconds"].as_i64()
     };
     assert_eq!([sleep(6), sleep(1)], [Some(3), None]);
     let deployment = |spec| spec_of(ChildKind::Deployment, &spec);
@@ -151,15 +152,26 @@ fn an_ingress_and_a_route_lead_to_the_service_and_give_the_urls() {
         "port": 8080,
         "service": {"name": "front", "port": 80},
         "ingress": {"hosts": ["a.shop.example", "shop.example"], "tls": [{"hosts": ["*.shop.example"]}]},
-        "httpRoute": {"parentRefs": [{"name": "edge", "sectionName": "https"}], "hostnames": ["b.example"], "paths": [{"path": "/v1", "port": "http"}]},
+        "httpRoute": {
+            "parentRefs": [{"name": "edge", "sectionName": "https"}],
+            "hostnames": ["b.example"],
+            "paths": [{"path": "/v1", "port": "http"}],
+        },
     });
     assert_eq!(
         spec_of(ChildKind::Ingress, &spec)["rules"][1]["http"]["paths"],
-        json!([{"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "front", "port": {"name": "http"}}}}])
+        json!([
+            {"path": "/", "pathType": "Prefix", "backend": {"service": {"name": "front", "port": {"name": "http"}}}},
+        ])
     );
     assert_eq!(
         spec_of(ChildKind::HttpRoute, &spec)["rules"],
-        json!([{"matches": [{"path": {"type": "PathPrefix", "value": "/v1"}}], "backendRefs": [{"name": "front", "port": 80}]}])
+        json!([
+            {
+                "matches": [{"path": {"type": "PathPrefix", "value": "/v1"}}],
+                "backendRefs": [{"name": "front", "port": 80}],
+            },
+        ])
     );
     let rendered = super::stack(&stack(&spec), NamespaceDefaults::default());
     assert_eq!(rendered.endpoint.unwrap(), "front.shop.svc:80");

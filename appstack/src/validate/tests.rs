@@ -38,12 +38,14 @@ fn every_mistake_is_reported_at_once_with_its_path_and_fix() {
             r#"spec.env[1].name: Invalid value: "B=1": must not contain '='; put what follows it in value"#,
             r#"spec.env[2].name: Duplicate value: "A": already set by spec.env[0]; keep one of the two"#,
             "spec.env[2].valueFrom: Forbidden: set either value or valueFrom, not both",
-            r#"spec.resources.requests.memory: Invalid value: "2Gi": must not exceed its limit (1024Mi); lower the request or raise the limit"#,
+            "spec.resources.requests.memory: Invalid value: \"2Gi\": must not exceed its limit (1024Mi); \
+             lower the request or raise the limit",
             "spec.port: Invalid value: 70000: must be between 1 and 65535",
             "spec.autoscaling.cpuTargetPercent: Invalid value: 0: must be 1 or more",
             "spec.autoscaling.minReplicas: Invalid value: 5: must not exceed maxReplicas (3)",
             r#"spec.resources.limits[a.io/b]: Invalid value: "-1": must not be negative"#,
-            r#"spec.resources.requests.cpu: Invalid value: "banana": must be a number with an optional unit, such as 250m, 0.5 or 512Mi"#,
+            "spec.resources.requests.cpu: Invalid value: \"banana\": must be a number with an optional unit, \
+             such as 250m, 0.5 or 512Mi",
         ]
     );
 }
@@ -95,13 +97,23 @@ fn the_answer_to_a_huge_mistake_is_small() {
 
 #[test]
 fn a_spec_is_written_as_it_was_read() {
-    let spec = json!({"image": "api:1", "port": 80, "env": [{"name": "B"}, {"name": "A"}], "pod": {"labels": {"a": "b"}, "hostname": "h"}, "service": {"name": "s", "type": "NodePort"}});
+    let spec = json!({
+        "image": "api:1",
+        "port": 80,
+        "env": [{"name": "B"}, {"name": "A"}],
+        "pod": {"labels": {"a": "b"}, "hostname": "h"},
+        "service": {"name": "s", "type": "NodePort"},
+    });
     assert_eq!(json::to_value(&stack(&spec).spec), spec);
 }
 
 #[test]
 fn a_port_is_listed_once_for_each_protocol() {
-    let ports = json!([{"containerPort": 53, "name": "dns"}, {"containerPort": 53, "protocol": "UDP"}, {"containerPort": 53, "name": "dns"}]);
+    let ports = json!([
+        {"containerPort": 53, "name": "dns"},
+        {"containerPort": 53, "protocol": "UDP"},
+        {"containerPort": 53, "name": "dns"},
+    ]);
     assert_eq!(
         errors(&json!({"ports": ports})),
         [

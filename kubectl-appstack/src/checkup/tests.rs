@@ -18,9 +18,11 @@ fn certificate(last_day: u8) -> Vec<u8> {
 
 fn healthy() -> Facts {
     let server = |component: &str| {
-        object(
-            json!({"metadata": {"labels": {"app.kubernetes.io/component": component, "app.kubernetes.io/version": VERSION}}}),
-        )
+        object(json!({
+            "metadata": {
+                "labels": {"app.kubernetes.io/component": component, "app.kubernetes.io/version": VERSION},
+            },
+        }))
     };
     Facts {
         namespace: "shop".into(),

@@ -101,7 +101,9 @@ proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
-    fn a_damaged_manifest_gets_an_answer_in_words(edits in prop::collection::vec((0..STACK.len(), "[-:&*!|>%@#{}\\[\\],'\"\t\n a1é\0]{0,3}"), 1..5)) {
+    fn a_damaged_manifest_gets_an_answer_in_words(
+        edits in prop::collection::vec((0..STACK.len(), "[-:&*!|>%@#{}\\[\\],'\"\t\n a1é\0]{0,3}"), 1..5)
+    ) {
         let mut bytes = STACK.as_bytes().to_vec();
         for (place, text) in edits {
             let place = place.min(bytes.len() - 1);

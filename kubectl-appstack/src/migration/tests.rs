@@ -64,7 +64,8 @@ fn what_a_stack_cannot_say_is_named() {
 fn a_scaler_is_pointed_at_the_stack_unless_it_could_not_work_there() {
     let with =
         |extra: &str| converted(&[shop(), read(extra)].concat(), "mailer").map(|conversion| conversion.scalers.len());
-    let keda = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: q}\nspec: {scaleTargetRef: {name: mailer}, triggers: [{metadata: {host: h}}]}";
+    let keda = "apiVersion: keda.sh/v1alpha1\nkind: ScaledObject\nmetadata: {name: q}\n\
+        spec: {scaleTargetRef: {name: mailer}, triggers: [{metadata: {host: h}}]}";
 
     assert_eq!(with(keda), Ok(2));
     assert!(

@@ -225,7 +225,12 @@ fn long_names_and_messages_fit_a_terminal_and_reach_a_pipe_whole() {
 
 #[test]
 fn a_diff_ends_in_its_consequence() {
-    let deployment = |image: &str| json!({"kind": "Deployment", "spec": {"template": {"spec": {"containers": [{"name": "api", "image": image}]}}}});
+    let deployment = |image: &str| {
+        json!({
+            "kind": "Deployment",
+            "spec": {"template": {"spec": {"containers": [{"name": "api", "image": image}]}}},
+        })
+    };
     let pairs = vec![Pair {
         kind: Some(ChildKind::Deployment),
         name: "api".into(),

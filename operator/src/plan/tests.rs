@@ -61,7 +61,8 @@ fn a_deployment_starts_at_the_minimum_or_at_the_size_that_the_autoscaler_knew() 
 #[test]
 fn a_labelled_object_of_another_owner_is_not_pruned() {
     let mut world = World::new(json!({"port": 80}));
-    world.edit_child(Service, &json!({"metadata": {"ownerReferences": [{"apiVersion": "v1", "kind": "Other", "name": "x", "uid": "9", "controller": true}]}}));
+    let owner = json!({"apiVersion": "v1", "kind": "Other", "name": "x", "uid": "9", "controller": true});
+    world.edit_child(Service, &json!({"metadata": {"ownerReferences": [owner]}}));
     world.edit_spec(&json!({"service": {"enabled": false}}));
     assert_eq!(writes(&world.observed), [(Deployment, Some(Cause::Changed))]);
 }

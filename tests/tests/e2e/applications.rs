@@ -43,7 +43,11 @@ fn a_worker_runs_with_no_service() {
     let work = "trap exit TERM; echo working on $QUEUE; sleep 600 & wait";
     sandbox.apply_stack(
         "worker",
-        json!({"image": "localhost/demo:1", "command": ["sh", "-c", work], "env": [{"name": "QUEUE", "value": "mail"}]}),
+        json!({
+            "image": "localhost/demo:1",
+            "command": ["sh", "-c", work],
+            "env": [{"name": "QUEUE", "value": "mail"}],
+        }),
     );
 
     let status = sandbox.wait_ready("worker").status.unwrap();
@@ -78,7 +82,12 @@ fn an_init_container_and_a_sidecar_share_volumes_with_an_app_that_serves_two_por
                     "volumeMounts": [site, {"name": "config", "mountPath": "/config"}],
                 }],
                 "containers": [
-                    {"name": "relay", "image": "localhost/demo:2", "command": ["sh", "-c", relay], "volumeMounts": [site]},
+                    {
+                        "name": "relay",
+                        "image": "localhost/demo:2",
+                        "command": ["sh", "-c", relay],
+                        "volumeMounts": [site],
+                    },
                 ],
             },
         }),

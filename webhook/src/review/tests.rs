@@ -117,7 +117,14 @@ fn defaults_and_the_author_are_patched_in_and_nothing_else_changes() {
 
     let mut expected = object.clone();
     expected["spec"]["replicas"] = json!(1);
-    expected["spec"]["rollout"] = json!({"zeroDowntime": true, "autoRollback": true, "failAfterSeconds": 45, "failAfterRestarts": 2, "failAfterUnreadySeconds": 120, "stabilizationSeconds": 60});
+    expected["spec"]["rollout"] = json!({
+        "zeroDowntime": true,
+        "autoRollback": true,
+        "failAfterSeconds": 45,
+        "failAfterRestarts": 2,
+        "failAfterUnreadySeconds": 120,
+        "stabilizationSeconds": 60,
+    });
     expected["metadata"]["annotations"][appstack::keys::CHANGED_BY] = json!("ci");
     assert_eq!(patched(&object, &respond(mutate, &create(&object))), expected);
     assert_eq!(respond(mutate, &create(&expected)), plainly_allowed());

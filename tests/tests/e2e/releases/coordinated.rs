@@ -8,7 +8,9 @@ use super::*;
 fn web(version: u8) -> Value {
     let mut spec = configured();
     spec["image"] = demo(version)["image"].take();
-    spec["preDeploy"] = json!([{"name": "migrate", "command": ["sh", "-c", r#"sleep 2; echo "migrating $PAGE"; [ "$PAGE" != refused ]"#]}]);
+    spec["preDeploy"] = json!([
+        {"name": "migrate", "command": ["sh", "-c", r#"sleep 2; echo "migrating $PAGE"; [ "$PAGE" != refused ]"#]},
+    ]);
     spec
 }
 
@@ -69,7 +71,14 @@ fn a_failing_migration_moves_nothing_even_when_the_apply_changed_the_config_map(
     let running = || pods(&sandbox).into_iter().filter(|(name, _)| !name.contains("migrate")).collect::<Vec<_>>();
     let (before, traffic) = (running(), sandbox.light_traffic("web"));
 
-    let stack = |name, spec| json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": name}, "spec": spec});
+    let stack = |name, spec| {
+        json!({
+            "apiVersion": "apps.htunn.io/v1alpha1",
+            "kind": "AppStack",
+            "metadata": {"name": name},
+            "spec": spec,
+        })
+    };
     sandbox.apply(&format!("{}\n{}\n{}", settings("refused"), stack("web", web(2)), stack("worker", worker(2))));
     let failure = sandbox.wait_reason("web", Reason::PreDeployFailed).status.unwrap().last_failure.unwrap();
     assert!(failure.message.ends_with("exited with code 1"), "{failure:?}");

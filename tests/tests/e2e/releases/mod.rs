@@ -34,7 +34,8 @@ fn scripted(script: &str) -> Value {
 /// An app that serves the page from the ConfigMap `settings`, and crashes if that says so.
 fn configured() -> Value {
     let mut spec = scripted(
-        r#"[ "$PAGE" != broken ] || exit 7; echo "$PAGE" >/state/index.html; httpd -p 8080 -h /state; sleep 9999 & wait"#,
+        "[ \"$PAGE\" != broken ] || exit 7; echo \"$PAGE\" >/state/index.html; \
+         httpd -p 8080 -h /state; sleep 9999 & wait",
     );
     spec["envFrom"] = json!([{"configMapRef": {"name": "settings"}}]);
     spec
@@ -61,7 +62,8 @@ fn pods(sandbox: &Sandbox) -> Vec<(String, i64)> {
     pods.map(|pod| (pod.metadata.name.clone().unwrap(), restarts(&pod))).collect()
 }
 
-/// Waits until the stack says so, with this cause, and until only revision 1's pods are left. Returns how long that took.
+/// Waits until the stack says so, with this cause, and until only revision 1's pods are left.
+/// Returns how long that took.
 #[track_caller]
 fn wait_undone(sandbox: &Sandbox, cause: &str) -> Duration {
     let started = Instant::now();

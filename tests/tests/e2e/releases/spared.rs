@@ -65,7 +65,10 @@ fn an_evicted_pod() {
 fn a_scale_up_that_cannot_be_scheduled() {
     let alone = json!({"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": {"alone": "yes"}}});
     let mut spec = one_replica(demo(2));
-    spec["pod"] = json!({"labels": {"alone": "yes"}, "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [alone]}}});
+    spec["pod"] = json!({
+        "labels": {"alone": "yes"},
+        "affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [alone]}},
+    });
     let sandbox = releasing(spec);
     sandbox.wait_ready("web");
     let traffic = sandbox.light_traffic("web");

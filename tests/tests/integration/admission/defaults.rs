@@ -9,7 +9,14 @@ use super::{manifest, stored, submit};
 const BOTH_APPLIES: [(&str, &[&str]); 2] = [("client-side", &["apply"]), ("server-side", &["apply", "--server-side"])];
 
 fn default_rollout() -> Value {
-    json!({"zeroDowntime": true, "autoRollback": true, "failAfterSeconds": 45, "failAfterRestarts": 2, "failAfterUnreadySeconds": 120, "stabilizationSeconds": 60})
+    json!({
+        "zeroDowntime": true,
+        "autoRollback": true,
+        "failAfterSeconds": 45,
+        "failAfterRestarts": 2,
+        "failAfterUnreadySeconds": 120,
+        "stabilizationSeconds": 60,
+    })
 }
 
 #[test]
@@ -33,7 +40,12 @@ fn what_the_user_set_is_kept_even_zero() {
     let sandbox = Sandbox::without_operator();
     let mut rollout = default_rollout();
     rollout["autoRollback"] = json!(false);
-    let spec = json!({"image": "api:1", "rollout": rollout, "replicas": 0, "autoscaling": {"enabled": false, "minReplicas": 2}});
+    let spec = json!({
+        "image": "api:1",
+        "rollout": rollout,
+        "replicas": 0,
+        "autoscaling": {"enabled": false, "minReplicas": 2},
+    });
     sandbox.try_apply_stack("api", spec.clone()).ok();
     assert_eq!(stored(&sandbox, "api")["spec"], spec);
 }

@@ -51,7 +51,12 @@ fn another_webhooks_rewrite_is_no_drift_and_outlasts_a_rollback() {
 #[test]
 fn repeated_applies_and_a_controllers_annotations_cause_no_write() {
     let sandbox = Sandbox::new();
-    let manifest = json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "api"}, "spec": web("api:1")});
+    let manifest = json!({
+        "apiVersion": "apps.htunn.io/v1alpha1",
+        "kind": "AppStack",
+        "metadata": {"name": "api"},
+        "spec": web("api:1"),
+    });
     let apply = || {
         sandbox
             .kubectl_with_input(

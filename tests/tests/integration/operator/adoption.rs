@@ -10,7 +10,12 @@ use super::*;
 /// A running Deployment `api`, as the first of two commits leaves it.
 fn offered(image: &str) -> (Sandbox, Recording<ReplicaSet>) {
     let sandbox = Sandbox::new();
-    let container = json!({"name": "api", "image": image, "securityContext": {}, "envFrom": [{"configMapRef": {"name": "settings"}}]});
+    let container = json!({
+        "name": "api",
+        "image": image,
+        "securityContext": {},
+        "envFrom": [{"configMapRef": {"name": "settings"}}],
+    });
     let deployment = json!({
         "apiVersion": "apps/v1", "kind": "Deployment",
         "metadata": {"name": "api", "labels": {"team": "old"}, "annotations": {"apps.htunn.io/adopt": "api"}},
@@ -34,8 +39,13 @@ fn offered(image: &str) -> (Sandbox, Recording<ReplicaSet>) {
 
 fn same(image: &str) -> Value {
     json!({
-        "image": image, "replicas": 2, "envFrom": [{"configMapRef": {"name": "settings"}}], "rollout": {"minReadySeconds": 0},
-        "selector": {"matchLabels": {"app": "api"}}, "pod": {"labels": {"app": "api"}}, "deployment": {"labels": {"team": "old"}},
+        "image": image,
+        "replicas": 2,
+        "envFrom": [{"configMapRef": {"name": "settings"}}],
+        "rollout": {"minReadySeconds": 0},
+        "selector": {"matchLabels": {"app": "api"}},
+        "pod": {"labels": {"app": "api"}},
+        "deployment": {"labels": {"team": "old"}},
     })
 }
 

@@ -61,7 +61,12 @@ fn an_edit_is_a_release_and_the_old_snapshot_goes_with_its_revision() {
 #[test]
 fn one_apply_of_a_config_map_and_its_stack_is_one_release_and_rolls_back_as_one() {
     let sandbox = running_with_settings(&json!({}));
-    let stack = json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "api"}, "spec": configured(&json!({"image": "api:crash"}))});
+    let stack = json!({
+        "apiVersion": "apps.htunn.io/v1alpha1",
+        "kind": "AppStack",
+        "metadata": {"name": "api"},
+        "spec": configured(&json!({"image": "api:crash"})),
+    });
     sandbox.apply(&format!("{}\n{stack}", settings("debug")));
     sandbox.wait_reason("api", Reason::RolledBack);
     assert_eq!((history(&sandbox).revisions().len(), &*level(&sandbox)), (2, "info"));

@@ -10,7 +10,11 @@ use super::*;
 fn migrating(image: &str, step_image: &str) -> Value {
     with(
         web(),
-        &json!({"image": image, "rollout": {"failAfterSeconds": 3}, "preDeploy": [{"name": "migrate", "image": step_image}]}),
+        &json!({
+            "image": image,
+            "rollout": {"failAfterSeconds": 3},
+            "preDeploy": [{"name": "migrate", "image": step_image}],
+        }),
     )
 }
 

@@ -23,10 +23,8 @@ fn a_profile_holds_until_its_time_and_changes_only_the_autoscaler() {
         running(with_profiles(&json!({"sale": {"minReplicas": 4, "maxReplicas": 9, "cpuTargetPercent": 40}})));
     sandbox.kubectl(&["label", "appstack/api", "apps.htunn.io/scaling-profile=sale"]).ok();
     wait_for_range(&sandbox, 4, 9);
-    assert_eq!(
-        json!(sandbox.get::<HorizontalPodAutoscaler>("api"))["spec"]["metrics"][0]["resource"]["target"]["averageUtilization"],
-        40
-    );
+    let autoscaler = json!(sandbox.get::<HorizontalPodAutoscaler>("api"));
+    assert_eq!(autoscaler["spec"]["metrics"][0]["resource"]["target"]["averageUtilization"], 40);
     let stack = sandbox.wait_for("api", "run 4 pods", |stack: &AppStack| {
         stack.is(ConditionType::Ready) && json!(stack.status)["readyReplicas"] == 4
     });

@@ -9,7 +9,11 @@ use super::*;
 fn release(image: &str) -> Value {
     with(
         web(),
-        &json!({"image": image, "args": ["a && b <c>"], "rollout": {"failAfterSeconds": 2, "failAfterUnreadySeconds": 2}}),
+        &json!({
+            "image": image,
+            "args": ["a && b <c>"],
+            "rollout": {"failAfterSeconds": 2, "failAfterUnreadySeconds": 2},
+        }),
     )
 }
 
@@ -153,7 +157,9 @@ fn waiting(reason: &str, message: &str) -> Value {
     let state = json!({"waiting": {"reason": reason, "message": message}});
     json!({
         "conditions": [{"type": "Ready", "status": "False"}],
-        "containerStatuses": [{"name": "api", "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state}],
+        "containerStatuses": [
+            {"name": "api", "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state},
+        ],
     })
 }
 

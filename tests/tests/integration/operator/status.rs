@@ -30,7 +30,12 @@ fn kubectl_wait_does_not_pass_on_the_previous_release() {
 fn helm_waits_for_a_stack_and_only_a_ready_one_passes() {
     let sandbox = Sandbox::without_operator();
     let chart = tempfile::tempdir().unwrap();
-    let stack = json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "{{ .Release.Name }}"}, "spec": web()});
+    let stack = json!({
+        "apiVersion": "apps.htunn.io/v1alpha1",
+        "kind": "AppStack",
+        "metadata": {"name": "{{ .Release.Name }}"},
+        "spec": web(),
+    });
     fs::create_dir(chart.path().join("templates")).unwrap();
     fs::write(chart.path().join("Chart.yaml"), "apiVersion: v2\nname: app\nversion: 1.0.0\n").unwrap();
     fs::write(chart.path().join("templates/stack.yaml"), stack.to_string()).unwrap();

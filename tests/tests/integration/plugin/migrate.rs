@@ -94,7 +94,13 @@ fn adopt_asks_first_holds_the_replicas_and_can_be_run_again() {
 fn adopt_refuses_what_another_controller_owns() {
     let sandbox = Sandbox::without_operator();
     sandbox.apply(&shop());
-    let owner = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "settings", "controller": true, "uid": sandbox.get::<ConfigMap>("settings").unwrap().uid()});
+    let owner = json!({
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        "name": "settings",
+        "controller": true,
+        "uid": sandbox.get::<ConfigMap>("settings").unwrap().uid(),
+    });
     sandbox.patch::<Deployment>("web", "test", json!({"metadata": {"ownerReferences": [owner]}}));
 
     let refused = plugin(&sandbox, "adopt web --yes");

@@ -58,15 +58,17 @@ fn validate_walks_folders_without_a_cluster_and_names_every_mistake() {
 #[test]
 fn yaml_means_what_it_means_to_kubectl() {
     let sandbox = Sandbox::without_operator();
-    let scalars = "yes No on OFF y n true ~ null 0644 0o17 089 0x1F 0b11 1_000 +1 -0 1e3 1.0 1.10 .5 5. 12:30 2026-01-02 \
-        2026-01-02T03:04:05Z 1.2.3 '0644' \"a\\tb\" !!str_5 100m 1e a#b";
+    let scalars = "yes No on OFF y n true ~ null 0644 0o17 089 0x1F 0b11 1_000 +1 -0 1e3 1.0 1.10 .5 5. 12:30 \
+        2026-01-02 2026-01-02T03:04:05Z 1.2.3 '0644' \"a\\tb\" !!str_5 100m 1e a#b";
     let items: String = scalars
         .split_whitespace()
         .flat_map(|scalar| ["  - ".into(), scalar.replace("!!str_", "!!str "), "\n".into()])
         .collect();
     let text = format!(
-        "\u{feff}# a comment\n---\n---\napiVersion: a.example/v1\nkind: Thing\nmetadata: {{name: a}}\nbase: &base {{a: 1, b: 2}}\n\
-         merged:\n  <<: *base\n  b: 3\n80: number\ntwice: 1\ntwice: 2\nliteral: |\n  a\n  b\nfolded: >-\n  a\n  b\nscalars:\n{items}"
+        "\u{feff}# a comment\n---\n---\napiVersion: a.example/v1\nkind: Thing\nmetadata: {{name: a}}\n\
+         base: &base {{a: 1, b: 2}}\n\
+         merged:\n  <<: *base\n  b: 3\n80: number\ntwice: 1\ntwice: 2\n\
+         literal: |\n  a\n  b\nfolded: >-\n  a\n  b\nscalars:\n{items}"
     )
     .replace('\n', "\r\n");
 
@@ -102,7 +104,14 @@ fn render_gives_what_the_operator_makes_and_passes_other_kinds_through() {
 fn diff_states_the_consequence_and_changes_nothing() {
     let sandbox = Sandbox::new();
     let user = as_documented(&sandbox, "diff");
-    let config = |value: &str| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": {"A": value}});
+    let config = |value: &str| {
+        json!({
+            "apiVersion": "v1",
+            "kind": "ConfigMap",
+            "metadata": {"name": "settings"},
+            "data": {"A": value},
+        })
+    };
     let base = json!({
         "image": "web:1", "port": 8080, "envFrom": [{"configMapRef": {"name": "settings"}}],
         "preDeploy": [{"name": "migrate"}], "disruptionBudget": {"maxUnavailable": 1},

@@ -19,7 +19,13 @@ pub fn as_documented(sandbox: &Sandbox, verb: &str) -> String {
     let (version, metadata) = ("rbac.authorization.k8s.io/v1", json!({"name": verb}));
     let role = json!({"apiVersion": version, "kind": "Role", "metadata": metadata, "rules": rules});
     let (subjects, reference) = (json!([{"kind": "User", "name": verb}]), json!({"kind": "Role", "name": verb}));
-    let binding = json!({"apiVersion": version, "kind": "RoleBinding", "metadata": metadata, "subjects": subjects, "roleRef": reference});
+    let binding = json!({
+        "apiVersion": version,
+        "kind": "RoleBinding",
+        "metadata": metadata,
+        "subjects": subjects,
+        "roleRef": reference,
+    });
     sandbox.kubectl_with_input(&["create", "--validate=false", "-f", "-"], &format!("{role}{binding}")).ok();
     let [action, resource] = ["verbs", "resources"].map(|list| rules[0][list][0].as_str().unwrap());
     eventually("the role to be in effect", || {

@@ -69,7 +69,14 @@ fn the_timeline_has_the_stack_its_children_and_its_deleted_pods_and_no_neighbour
 
 #[test]
 fn logs_come_from_every_pod_with_its_name_and_follow_new_pods() {
-    let spec = |image: &str| json!({"image": image, "port": 8080, "replicas": 2, "pod": {"containers": [{"name": "proxy", "image": "proxy:1"}]}});
+    let spec = |image: &str| {
+        json!({
+            "image": image,
+            "port": 8080,
+            "replicas": 2,
+            "pod": {"containers": [{"name": "proxy", "image": "proxy:1"}]},
+        })
+    };
     let sandbox = running(spec("web:1"));
     let user = as_documented(&sandbox, "logs");
     let logs = |flags: &str| plugin(&sandbox, &format!("logs api {user} {flags}"));

@@ -38,19 +38,37 @@ fn application(seed: u8) -> Vec<Value> {
     let app = json!({"app": name});
     let selector = pick(
         rng,
-        &json!([[{"matchLabels": app}, {"matchLabels": app}, {"matchExpressions": [{"key": "app", "operator": "In", "values": [name]}]}]]),
+        &json!([
+            [
+                {"matchLabels": app},
+                {"matchLabels": app},
+                {"matchExpressions": [{"key": "app", "operator": "In", "values": [name]}]},
+            ],
+        ]),
     );
     let mut spec = pick(
         rng,
         &json!([
             [{"replicas": 0}, {"replicas": 0}, {"replicas": 1}, {}],
-            [{}, {"strategy": {"type": "Recreate"}}, {"strategy": {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": 0}}}, {"strategy": {}}],
-            [{}, {"minReadySeconds": 0}, {"minReadySeconds": 1, "progressDeadlineSeconds": 600, "revisionHistoryLimit": 0}],
+            [
+                {},
+                {"strategy": {"type": "Recreate"}},
+                {"strategy": {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": 0}}},
+                {"strategy": {}},
+            ],
+            [
+                {},
+                {"minReadySeconds": 0},
+                {"minReadySeconds": 1, "progressDeadlineSeconds": 600, "revisionHistoryLimit": 0},
+            ],
         ]),
     );
     let metadata = pick(
         rng,
-        &json!([[{"labels": app}], [{}, {"labels": {"on": "no", "empty": ""}, "annotations": {"a.example/b": "line\n0644"}}]]),
+        &json!([
+            [{"labels": app}],
+            [{}, {"labels": {"on": "no", "empty": ""}, "annotations": {"a.example/b": "line\n0644"}}],
+        ]),
     );
     spec["template"] = json!({"metadata": metadata, "spec": pod(rng, &name)});
     spec["selector"] = selector.clone();
@@ -61,27 +79,56 @@ fn application(seed: u8) -> Vec<Value> {
         {"ports": [{"name": "http", "port": 80, "targetPort": "http"}]},
         {"ports": [{"name": "a", "port": 53, "protocol": "UDP"}, {"name": "b", "port": 53}]},
     ]);
-    let types = json!([{}, {"type": "NodePort", "externalTrafficPolicy": "Local"}, {"clusterIP": "None"}, {"sessionAffinity": "ClientIP"}]);
+    let types = json!([
+        {},
+        {"type": "NodePort", "externalTrafficPolicy": "Local"},
+        {"clusterIP": "None"},
+        {"sessionAffinity": "ClientIP"},
+    ]);
     let service = pick(rng, &json!([[{"selector": app}], ports, types]));
-    let metric = |name: &str| json!({"type": "Resource", "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": 50}}});
+    let metric = |name: &str| {
+        json!({
+            "type": "Resource",
+            "resource": {"name": name, "target": {"type": "Utilization", "averageUtilization": 50}},
+        })
+    };
     let autoscaler = pick(
         rng,
         &json!([
             [{"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": name}, "maxReplicas": 3}],
-            [{}, {"metrics": [metric("memory"), metric("cpu")]}, {"metrics": [metric("memory")], "behavior": {"scaleDown": {"selectPolicy": "Disabled"}}}],
+            [
+                {},
+                {"metrics": [metric("memory"), metric("cpu")]},
+                {"metrics": [metric("memory")], "behavior": {"scaleDown": {"selectPolicy": "Disabled"}}},
+            ],
         ]),
     );
     let budget = pick(
         rng,
-        &json!([[{"selector": selector}], [{"minAvailable": "50%"}, {"maxUnavailable": 0}, {"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"}]]),
+        &json!([
+            [{"selector": selector}],
+            [
+                {"minAvailable": "50%"},
+                {"maxUnavailable": 0},
+                {"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "AlwaysAllow"},
+            ],
+        ]),
     );
     let backend = json!({"service": {"name": name, "port": {"number": service["ports"][0]["port"]}}});
-    let http = json!({"paths": [{"path": "/a", "pathType": "Exact", "backend": backend}, {"path": "/", "pathType": "Prefix", "backend": backend}]});
+    let http = json!({
+        "paths": [
+            {"path": "/a", "pathType": "Exact", "backend": backend},
+            {"path": "/", "pathType": "Prefix", "backend": backend},
+        ],
+    });
     let ingress = pick(
         rng,
         &json!([[
             {"rules": [{"http": http}]},
-            {"rules": [{"host": "a.example", "http": http}, {"host": "b.example", "http": http}], "tls": [{"secretName": "tls"}]},
+            {
+                "rules": [{"host": "a.example", "http": http}, {"host": "b.example", "http": http}],
+                "tls": [{"secretName": "tls"}],
+            },
             {"defaultBackend": backend},
         ]]),
     );
@@ -94,8 +141,21 @@ fn application(seed: u8) -> Vec<Value> {
         ("networking.k8s.io/v1", "Ingress", ingress, 4),
     ];
     let objects = kinds.into_iter().filter_map(|(version, kind, spec, tenths)| {
-        let metadata = pick(rng, &json!([[{"name": name}], [{}, {"labels": app}, {"labels": {"app": name, "kind": kind}, "annotations": {"note": "1.10"}}]]));
-        (rng.u8(..10) < tenths).then(|| json!({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec}))
+        let metadata = pick(
+            rng,
+            &json!([
+                [{"name": name}],
+                [{}, {"labels": app}, {"labels": {"app": name, "kind": kind}, "annotations": {"note": "1.10"}}],
+            ]),
+        );
+        (rng.u8(..10) < tenths).then(|| {
+            json!({
+                "apiVersion": version,
+                "kind": kind,
+                "metadata": metadata,
+                "spec": spec,
+            })
+        })
     });
     objects.collect()
 }
@@ -106,11 +166,43 @@ fn pod(rng: &mut Rng, name: &str) -> Value {
         rng,
         &json!([
             [{"name": name}, {"name": "main"}],
-            [{"image": "app:1"}, {"image": "app"}, {"image": "app:1", "imagePullPolicy": "Always"}, {"image": "app:latest", "imagePullPolicy": "IfNotPresent"}],
-            [{}, {"ports": [{"name": "http", "containerPort": 8080}]}, {"ports": [{"name": "http", "containerPort": 8080, "protocol": "TCP"}, {"containerPort": 53, "protocol": "UDP"}]}],
-            [{}, {"env": [{"name": "Z", "value": ""}, {"name": "A", "valueFrom": field}, {"name": "M", "value": "$(Z)"}]}, {"envFrom": [{"configMapRef": {"name": "c", "optional": true}}], "args": ["", "yes"]}],
-            [{"resources": {}}, {"resources": {"requests": {"cpu": 0.25, "memory": "1024Mi"}}}, {"resources": {"limits": {"cpu": 1}}}],
-            [{}, {"readinessProbe": {"httpGet": {"port": 8080}, "periodSeconds": 10, "timeoutSeconds": 3}}, {"livenessProbe": {"grpc": {"port": 1}}, "securityContext": {"runAsUser": 0}}],
+            [
+                {"image": "app:1"},
+                {"image": "app"},
+                {"image": "app:1", "imagePullPolicy": "Always"},
+                {"image": "app:latest", "imagePullPolicy": "IfNotPresent"},
+            ],
+            [
+                {},
+                {"ports": [{"name": "http", "containerPort": 8080}]},
+                {
+                    "ports": [
+                        {"name": "http", "containerPort": 8080, "protocol": "TCP"},
+                        {"containerPort": 53, "protocol": "UDP"},
+                    ],
+                },
+            ],
+            [
+                {},
+                {
+                    "env": [
+                        {"name": "Z", "value": ""},
+                        {"name": "A", "valueFrom": field},
+                        {"name": "M", "value": "$(Z)"},
+                    ],
+                },
+                {"envFrom": [{"configMapRef": {"name": "c", "optional": true}}], "args": ["", "yes"]},
+            ],
+            [
+                {"resources": {}},
+                {"resources": {"requests": {"cpu": 0.25, "memory": "1024Mi"}}},
+                {"resources": {"limits": {"cpu": 1}}},
+            ],
+            [
+                {},
+                {"readinessProbe": {"httpGet": {"port": 8080}, "periodSeconds": 10, "timeoutSeconds": 3}},
+                {"livenessProbe": {"grpc": {"port": 1}}, "securityContext": {"runAsUser": 0}},
+            ],
         ]),
     );
     let anywhere = json!({"podAntiAffinity": {"preferredDuringSchedulingIgnoredDuringExecution": [
@@ -122,10 +214,35 @@ fn pod(rng: &mut Rng, name: &str) -> Value {
         rng,
         &json!([
             [{"containers": [main]}, {"containers": [main, {"name": "proxy", "image": "proxy:1"}]}],
-            [{}, {"initContainers": [{"name": "init", "image": "init:1"}, {"name": "native", "image": "native:1", "restartPolicy": "Always"}]}],
-            [{}, {"volumes": [{"name": "e", "emptyDir": {}}, {"name": "s", "secret": {"secretName": "s", "defaultMode": 0o400}}]}, {"volumes": [{"name": "p", "projected": token}, {"name": "h", "hostPath": {"path": "/h"}}]}],
-            [{}, {"serviceAccount": "default"}, {"serviceAccountName": "default", "automountServiceAccountToken": false}],
-            [{}, {"affinity": anywhere, "terminationGracePeriodSeconds": 0}, {"tolerations": [{"operator": "Exists"}], "nodeSelector": {}, "enableServiceLinks": true}],
+            [
+                {},
+                {
+                    "initContainers": [
+                        {"name": "init", "image": "init:1"},
+                        {"name": "native", "image": "native:1", "restartPolicy": "Always"},
+                    ],
+                },
+            ],
+            [
+                {},
+                {
+                    "volumes": [
+                        {"name": "e", "emptyDir": {}},
+                        {"name": "s", "secret": {"secretName": "s", "defaultMode": 0o400}},
+                    ],
+                },
+                {"volumes": [{"name": "p", "projected": token}, {"name": "h", "hostPath": {"path": "/h"}}]},
+            ],
+            [
+                {},
+                {"serviceAccount": "default"},
+                {"serviceAccountName": "default", "automountServiceAccountToken": false},
+            ],
+            [
+                {},
+                {"affinity": anywhere, "terminationGracePeriodSeconds": 0},
+                {"tolerations": [{"operator": "Exists"}], "nodeSelector": {}, "enableServiceLinks": true},
+            ],
         ]),
     )
 }

@@ -218,7 +218,15 @@ fn autoscaling(case: &Case) -> Value {
         {},
         {"autoscaling": {"enabled": false, "maxReplicas": 2}},
         {"autoscaling": {"enabled": true, "maxReplicas": 2}},
-        {"autoscaling": {"enabled": true, "maxReplicas": 3, "memoryTargetPercent": 70, "behavior": behavior, "name": name}},
+        {
+            "autoscaling": {
+                "enabled": true,
+                "maxReplicas": 3,
+                "memoryTargetPercent": 70,
+                "behavior": behavior,
+                "name": name,
+            },
+        },
     ])
 }
 

@@ -87,7 +87,8 @@ fn what_is_not_a_clear_refusal_only_warns() {
         failure(403, r#"services "api" is forbidden: User "w" cannot get resource "services""#),
         failure(
             403,
-            r#"services "api" is forbidden: unable to create new content in namespace shop because it is being terminated"#,
+            "services \"api\" is forbidden: unable to create new content in namespace shop \
+             because it is being terminated",
         ),
         failure(400, r#"admission webhook "w" does not support dry run"#),
         failure(400, r#"admission webhook "w" denied the request: secrets "tls" not found"#),
