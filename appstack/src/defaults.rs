@@ -1,72 +1,90 @@
 //! What the mutating webhook stores. It edits the raw object, so fields of a newer version pass through untouched.
 
-use json_patch::Patch;
+use json_patch::{AddOperation, Patch, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde_json::{Value, json};
 
+use crate::path::{Path, SPEC};
 use crate::{Autoscaling, DEFAULT_REPLICAS, RolloutSection, keys, schema};
+
+const ANNOTATIONS: Path = Path::Field(&Path::Field(&Path::Root, "metadata"), "annotations");
 
 /// The changes to an object that is being created, or updated from `old`, by `requester`.
 pub fn patch(object: &Value, old: Option<&Value>, requester: Option<&str>) -> Patch {
-    let old_spec = old.map(|old| &old["spec"]);
-    let mut stored = object.clone();
     // An unchanged spec stays as it is, or removing a finalizer would count as an edit and could be refused.
-    if old_spec != Some(&object["spec"]) {
+    let is_unchanged = old.is_some_and(|old| old["spec"] == object["spec"]);
+    let mut edits = if is_unchanged { Vec::new() } else { spec_edits(&object["spec"]) };
+    let is_same_once_defaulted = |old: &Value| {
+        let mut stored = json!({"spec": object["spec"]});
         apply(&mut stored);
-    }
+        old["spec"] == stored["spec"]
+    };
     let changed_by = match old {
-        Some(old) if old["spec"] == stored["spec"] => old["metadata"]["annotations"][keys::CHANGED_BY].as_str(),
+        Some(old) if is_unchanged || is_same_once_defaulted(old) => {
+            old["metadata"]["annotations"][keys::CHANGED_BY].as_str()
+        }
         _ => requester,
     };
-    if let Some(user) = changed_by
-        && let Some(annotations) = stored.get_mut("metadata").and_then(|metadata| section(metadata, "annotations"))
-    {
-        annotations[keys::CHANGED_BY] = json!(user);
-    } else if let Some(Value::Object(annotations)) = stored.pointer_mut("/metadata/annotations") {
-        annotations.remove(keys::CHANGED_BY);
-    }
-    json_patch::diff(object, &stored)
+    edits.extend(author_edit(&object["metadata"], changed_by));
+    Patch(edits)
 }
 
 /// Fills in the constant defaults, and spells decimal quantities as strings, the only way that the schema takes them.
+#[expect(clippy::expect_used, reason = "a property test has them apply to any object")]
 pub fn apply(object: &mut Value) {
-    let mut decimals = Vec::new();
-    schema::for_each_quantity(&object["spec"], |value, path| {
+    json_patch::patch(object, &spec_edits(&object["spec"])).expect("the edits were made for this object");
+}
+
+fn spec_edits(spec: &Value) -> Vec<PatchOperation> {
+    let mut edits = Vec::new();
+    schema::for_each_quantity(spec, |value, path| {
         if value.is_number() && !value.is_i64() {
-            decimals.push(path.pointer());
+            let (path, value) = (path.pointer(), value.to_string().into());
+            edits.push(PatchOperation::Replace(ReplaceOperation { path, value }));
         }
     });
-    for pointer in decimals {
-        if let Some(number) = object.pointer_mut(pointer.as_str()) {
-            *number = json!(number.to_string());
+    let rollout = [
+        ("zeroDowntime", json!(true)),
+        ("autoRollback", json!(true)),
+        ("failAfterSeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_SECONDS)),
+        ("failAfterRestarts", json!(RolloutSection::DEFAULT_FAIL_AFTER_RESTARTS)),
+        ("failAfterUnreadySeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_UNREADY_SECONDS)),
+        ("stabilizationSeconds", json!(RolloutSection::DEFAULT_STABILIZATION_SECONDS)),
+    ];
+    let autoscaling = [("minReplicas", json!(Autoscaling::DEFAULT_MIN_REPLICAS))];
+    edits.extend(fill(spec, &SPEC, [("replicas", json!(DEFAULT_REPLICAS))]));
+    edits.extend(fill(&spec["autoscaling"], &SPEC.field("autoscaling"), autoscaling));
+    match &spec["rollout"] {
+        Value::Null if spec.is_object() => edits.push(add(&SPEC.field("rollout"), Value::from_iter(rollout))),
+        section => edits.extend(fill(section, &SPEC.field("rollout"), rollout)),
+    }
+    edits
+}
+
+fn author_edit(metadata: &Value, changed_by: Option<&str>) -> Option<PatchOperation> {
+    let (annotations, path) = (&metadata["annotations"], ANNOTATIONS.field(keys::CHANGED_BY));
+    match (changed_by, annotations.get(keys::CHANGED_BY)) {
+        (None, Some(_)) => Some(PatchOperation::Remove(RemoveOperation { path: path.pointer() })),
+        (Some(user), Some(stamped)) if stamped == user => None,
+        (Some(user), _) if annotations.is_object() => Some(add(&path, json!(user))),
+        (Some(user), _) if annotations.is_null() && metadata.is_object() => {
+            Some(add(&ANNOTATIONS, json!({keys::CHANGED_BY: user})))
         }
-    }
-
-    let Some(spec) = object.get_mut("spec") else { return };
-    fill(spec, "replicas", json!(DEFAULT_REPLICAS));
-    if let Some(rollout) = section(spec, "rollout") {
-        fill(rollout, "zeroDowntime", json!(true));
-        fill(rollout, "autoRollback", json!(true));
-        fill(rollout, "failAfterSeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_SECONDS));
-        fill(rollout, "failAfterRestarts", json!(RolloutSection::DEFAULT_FAIL_AFTER_RESTARTS));
-        fill(rollout, "failAfterUnreadySeconds", json!(RolloutSection::DEFAULT_FAIL_AFTER_UNREADY_SECONDS));
-        fill(rollout, "stabilizationSeconds", json!(RolloutSection::DEFAULT_STABILIZATION_SECONDS));
-    }
-    if let Some(autoscaling) = spec.get_mut("autoscaling") {
-        fill(autoscaling, "minReplicas", json!(Autoscaling::DEFAULT_MIN_REPLICAS));
+        _ => None,
     }
 }
 
-/// Sets a field that is absent or null. A parent of the wrong type is left for the schema to refuse.
-fn fill(parent: &mut Value, name: &str, default: Value) {
-    if parent.is_object() && parent[name].is_null() {
-        parent[name] = default;
-    }
+/// Sets the fields that are absent or null. A parent of the wrong type is left for the schema to refuse.
+fn fill<'a>(
+    parent: &Value,
+    path: &Path,
+    defaults: impl IntoIterator<Item = (&'a str, Value)>,
+) -> impl Iterator<Item = PatchOperation> {
+    let missing = defaults.into_iter().filter(|(name, _)| parent.is_object() && parent[name].is_null());
+    missing.map(|(name, value)| add(&path.field(name), value))
 }
 
-/// The mapping under `name`, made if it is absent.
-fn section<'a>(parent: &'a mut Value, name: &str) -> Option<&'a mut Value> {
-    fill(parent, name, json!({}));
-    parent.get_mut(name).filter(|section| section.is_object())
+fn add(path: &Path, value: Value) -> PatchOperation {
+    PatchOperation::Add(AddOperation { path: path.pointer(), value })
 }
 
 #[cfg(test)]

@@ -146,9 +146,15 @@ mod tests {
             digest in prop::option::of("sha256:[0-9a-f]{64}"),
         ) {
             let (registry, tag, digest) = (registry.as_deref(), tag.as_deref(), digest.as_deref());
-            let parts = [registry.map(|r| format!("{r}/")), Some(repository.clone()), tag.map(|t| format!(":{t}")), digest.map(|d| format!("@{d}"))];
+            let parts = [
+                registry.map(|r| format!("{r}/")),
+                Some(repository.clone()),
+                tag.map(|t| format!(":{t}")),
+                digest.map(|d| format!("@{d}")),
+            ];
             let text: String = parts.into_iter().flatten().collect();
-            prop_assert_eq!(ImageReference::parse(&text), Ok(ImageReference { registry, repository: &repository, tag, digest }));
+            let expected = ImageReference { registry, repository: &repository, tag, digest };
+            prop_assert_eq!(ImageReference::parse(&text), Ok(expected));
         }
 
         #[test]

@@ -116,7 +116,8 @@ mod tests {
 
         #[test]
         fn any_text_is_a_quantity_of_plain_characters_or_an_error(text in "[-+0-9.eEiKmMé ,]{0,30}|\\PC{0,8}") {
-            prop_assert!(text.parse::<Amount>().is_err() || text.trim().bytes().all(|c| c.is_ascii_alphanumeric() || b"+-.".contains(&c)));
+            let is_plain = text.trim().bytes().all(|c| c.is_ascii_alphanumeric() || b"+-.".contains(&c));
+            prop_assert!(is_plain || text.parse::<Amount>().is_err());
         }
 
         #[test]

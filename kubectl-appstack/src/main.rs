@@ -3,6 +3,7 @@
 //! `commands` do the I/O, through `cluster`, `manifest` and `terminal`. `view` makes the text, and the other modules
 //! decide. Both are pure.
 
+mod applied;
 mod checkup;
 mod cli;
 mod cluster;

@@ -4,14 +4,9 @@ use appstack::release::config::Contents;
 use appstack::release::{History, Ledger, Phase, Revision, Source};
 use appstack::render::{self, Child, ChildKind, NamespaceDefaults};
 use appstack::{AppStack, json};
-use kube::ResourceExt;
-use kube::api::DynamicObject;
 use serde_json::Value;
 
 use crate::delta;
-use crate::gitops::Manager;
-
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// One object before and after. Null stands for one that does not exist.
 pub struct Pair {
@@ -92,47 +87,4 @@ impl Consequence {
             _ => Self::UpdatesInPlace,
         }
     }
-}
-
-/// Without what the API server and controllers keep for themselves.
-pub fn as_written(object: &impl serde::Serialize) -> Value {
-    const BOOKKEEPING: [&str; 4] =
-        [LAST_APPLIED, "deployment.kubernetes.io/revision", appstack::keys::CHANGED_BY, appstack::keys::MANAGED_KEYS];
-    let mut object = json::to_value(object);
-    if let Some(fields) = object.as_object_mut() {
-        fields.remove("status");
-    }
-    if let Some(Value::Object(metadata)) = object.get_mut("metadata") {
-        if let Some(Value::Object(annotations)) = metadata.get_mut("annotations") {
-            annotations.retain(|key, _| !BOOKKEEPING.contains(&key.as_str()));
-        }
-        let is_empty = |value: &Value| value.as_object().is_some_and(serde_json::Map::is_empty);
-        metadata.retain(|key, value| {
-            matches!(key.as_str(), "name" | "namespace" | "labels" | "annotations") && !is_empty(value)
-        });
-    }
-    object
-}
-
-/// The manifest that the next apply replaces, and so removes fields of. Only kubectl's own apply records it.
-pub fn last_applied(object: &DynamicObject) -> Value {
-    let is_applied = object.managed_fields().iter().any(|write| write.operation.as_deref() == Some("Apply"));
-    let manifest = match object.annotations().get(LAST_APPLIED) {
-        Some(recorded) => serde_json::from_str(recorded).unwrap_or_default(),
-        None if is_applied || Manager::of(&object.metadata).is_some() => object.data.clone(),
-        None => Value::Null,
-    };
-    as_written(&manifest)
-}
-
-/// The merge patch that `kubectl apply` would send: the manifest, and a null for each field that it has dropped.
-pub fn apply_patch(earlier: &Value, manifest: &Value) -> Value {
-    let mut patch = manifest.clone();
-    if let (Value::Object(earlier), Value::Object(fields)) = (earlier, &mut patch) {
-        for (name, before) in earlier {
-            let after = fields.get(name).map_or(Value::Null, |after| apply_patch(before, after));
-            fields.insert(name.clone(), after);
-        }
-    }
-    patch
 }

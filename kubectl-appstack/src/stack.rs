@@ -123,6 +123,15 @@ impl Stack {
             || self.status.children.iter().any(|child| child.kind == kind.as_str())
     }
 
+    /// The name of its child of this kind, unless lasting trouble may keep one of an earlier spec beside it.
+    pub fn only_child(&self, kind: ChildKind) -> Option<&str> {
+        if kind == ChildKind::Deployment {
+            return Some(self.name());
+        }
+        let record = self.status.children.iter().find(|child| child.kind == kind.as_str())?;
+        matches!(self.verdict().health, Health::Ready | Health::Progressing).then_some(&record.name)
+    }
+
     /// The plugin's command line for this stack, from a verb and its flags.
     pub fn command(&self, words: &str) -> String {
         let (verb, flags) = words.split_at(words.find(' ').unwrap_or(words.len()));

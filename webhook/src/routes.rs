@@ -66,7 +66,8 @@ async fn answer(
     let request = review::Request::parse(&body.0)?;
     let mut verdict = decide(&request);
     if let (Some(preflight), Some(change)) = (preflight, verdict.change()) {
-        let findings = preflight.check(change).await;
+        // Boxed, or every review would copy its state around.
+        let findings = Box::pin(preflight.check(change)).await;
         verdict.amend(&findings);
     }
     debug!(

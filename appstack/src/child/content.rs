@@ -16,9 +16,6 @@ const PLACES: [&[&str]; 4] = [
     &["spec", "template", "metadata", "annotations"],
 ];
 
-/// Describes a manifest that no longer applies.
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 pub struct Content {
     /// The labels, annotations and spec, less what is foreign.
     pub ours: Value,
@@ -46,7 +43,8 @@ impl Content {
                 let is_foreign = key == keys::RESTARTED_AT
                     || !(is_ours(key)
                         || listed.contains(key.as_str())
-                        || key == LAST_APPLIED
+                        // It describes a manifest that no longer applies.
+                        || key == keys::LAST_APPLIED
                         || by_hand.iter().any(|entry| manages(entry, place, key)));
                 if is_foreign {
                     foreign.push((place, key.clone(), value.take()));

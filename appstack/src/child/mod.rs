@@ -2,6 +2,7 @@
 
 mod claim;
 mod content;
+pub mod dry_run;
 mod replace;
 #[cfg(test)]
 mod tests;

@@ -114,7 +114,10 @@ mod tests {
 
     #[test]
     fn a_step_inherits_what_it_needs_and_nothing_that_serves() {
-        let step = json!({"name": "migrate", "command": ["migrate"], "env": [{"name": "A", "value": "own"}], "annotations": {"mesh": "off"}});
+        let step = json!({
+            "name": "migrate", "command": ["migrate"], "env": [{"name": "A", "value": "own"}],
+            "annotations": {"mesh": "off"},
+        });
         let native = json!([{"name": "proxy", "image": "x:1", "restartPolicy": "Always"}]);
         let stack = stack(&json!({
             "port": 80,
@@ -133,12 +136,21 @@ mod tests {
         }));
         let job =
             job(&stack, &stack.spec.steps()[0], Digest::of(&1), pod_template(&stack, NamespaceDefaults::default()));
-        let main = json!({"name": "migrate", "image": "api:1", "command": ["migrate"], "env": [{"name": "A", "value": "own"}, {"name": "B", "value": "$(A)"}]});
+        let main = json!({
+            "name": "migrate", "image": "api:1", "command": ["migrate"],
+            "env": [{"name": "A", "value": "own"}, {"name": "B", "value": "$(A)"}],
+        });
         assert_eq!(
             json!(job.spec.unwrap().template),
             json!({
-                "metadata": {"labels": {"team": "shop", "apps.htunn.io/pre-deploy": "api"}, "annotations": {"mesh": "off", "vault": "role"}},
-                "spec": {"containers": [main], "initContainers": native, "restartPolicy": "Never", "serviceAccountName": "api"},
+                "metadata": {
+                    "labels": {"team": "shop", "apps.htunn.io/pre-deploy": "api"},
+                    "annotations": {"mesh": "off", "vault": "role"},
+                },
+                "spec": {
+                    "containers": [main], "initContainers": native, "restartPolicy": "Never",
+                    "serviceAccountName": "api",
+                },
             })
         );
     }

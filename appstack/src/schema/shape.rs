@@ -158,14 +158,6 @@ fn advise(unknown: &str, fields: &BTreeMap<String, Shape>, path: &Path, f: &mut 
     }
 }
 
-pub fn for_each_quantity(spec: &Value, mut visit: impl FnMut(&Value, &Path)) {
-    SPEC_SHAPE.walk(spec, &SPEC, &mut |shape, value, path| {
-        if matches!(shape, Shape::Quantity) {
-            visit(value, path);
-        }
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -188,7 +180,8 @@ mod tests {
                 "spec.name: Forbidden: no such field; check its spelling and indentation",
                 "spec.env[0].value: Invalid value: 8080: must be a string; put it in quotes",
                 "spec.env[1].name: Required value: add this field",
-                "spec.readinessProbe.tcpSocket.port: Invalid value: 3000000000: must be a string, or a whole number up to 2147483647",
+                "spec.readinessProbe.tcpSocket.port: Invalid value: 3000000000: \
+                 must be a string, or a whole number up to 2147483647",
                 "spec.replicas: Invalid value: -1: must be a whole number from 0 to 2147483647",
             ]
         );

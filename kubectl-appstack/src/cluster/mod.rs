@@ -12,6 +12,7 @@ mod objects;
 pub mod related;
 mod releases;
 mod stacks;
+mod transport;
 mod warnings;
 
 use std::sync::Arc;
@@ -21,13 +22,13 @@ use http::HeaderValue;
 use http::header::USER_AGENT;
 use k8s_openapi::jiff::Timestamp;
 use kube::Client;
-use kube::client::ClientBuilder;
-use tower::util::MapResponseLayer;
+use tower::{ServiceExt, service_fn};
 
 use self::clock::Clock;
 pub use self::flags::{Flags, given};
 pub use self::mirror::{Mirror, Update};
 pub use self::objects::Filter;
+pub use self::transport::Transport;
 use crate::duration::within;
 use crate::error::{Error, Result};
 
@@ -48,22 +49,30 @@ pub struct Cluster {
 
 impl Cluster {
     pub fn connect(flags: &Flags) -> Result<Self> {
+        Self::connect_by(Transport::Separate, flags)
+    }
+
+    pub fn connect_by(transport: Transport, flags: &Flags) -> Result<Self> {
         let mut config = kubeconfig::load(flags)?;
         let agent = concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION"));
         config.headers.push((USER_AGENT, HeaderValue::from_static(agent)));
         let server = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let namespace = Some(config.default_namespace.clone());
+        let namespace = config.default_namespace.clone();
 
         let clock = Arc::new(Clock::default());
-        let inspect = MapResponseLayer::new({
+        let inspect = {
             let clock = Arc::clone(&clock);
             move |response| warnings::show(clock.set_by(response))
+        };
+        let client = transport.client(config).map_err(|error| Error::BadConnection(error.to_string()))?;
+        let send = service_fn(move |request| {
+            let client = client.clone();
+            async move { client.send(request).await }
         });
-        let builder = ClientBuilder::try_from(config).map_err(|error| Error::BadConnection(error.to_string()))?;
         Ok(Self {
-            client: builder.with_layer(&inspect).build(),
+            client: Client::new(send.map_response(inspect), &namespace),
             server,
-            namespace,
+            namespace: Some(namespace),
             operator_namespace: flags.operator_namespace.clone(),
             request_timeout: flags.request_timeout,
             clock,

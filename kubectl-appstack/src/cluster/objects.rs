@@ -68,6 +68,12 @@ impl Cluster {
         }
     }
 
+    /// From the API server's cache, which is far cheaper to read than etcd, and can be a moment behind.
+    pub async fn list_cached<K: Object>(&self, api: Api<K>, labels: Option<&str>) -> Result<Vec<K>> {
+        let params = ListParams { label_selector: labels.map(Into::into), ..ListParams::default() };
+        Ok(self.call(api.list(&params.match_any())).await?.items)
+    }
+
     pub async fn create(&self, resource: &ApiResource, object: &DynamicObject, dry_run: bool) -> Result<DynamicObject> {
         self.call(self.untyped(resource).create(&post_params(dry_run), object)).await
     }

@@ -50,7 +50,12 @@ impl Cluster {
     pub async fn related(&self, stack: &Stack) -> Related {
         let (label, selector) = (stack.label(), stack.pod_selector());
         let kinds = ChildKind::ALL.into_iter().filter(|kind| stack.may_have(*kind));
-        let children = join_all(kinds.map(async |kind| (kind, self.children(kind, &label).await)));
+        let children = join_all(kinds.map(async |kind| {
+            // With a name, the API server reads one object. With only a label, it may read the whole namespace.
+            let by_name = stack.only_child(kind).map(|name| format!("metadata.name={name}"));
+            let filter = Filter { labels: Some(&label), fields: by_name.as_deref() };
+            (kind, self.objects_of(&kind.api_resource(), filter).await)
+        }));
         let jobs = async {
             if stack.spec()["preDeploy"].is_null() {
                 Ok(Vec::new())
@@ -64,7 +69,7 @@ impl Cluster {
         let (children, jobs, revisions, pods, events, lease) = tokio::join!(
             children,
             jobs,
-            self.revisions(stack),
+            self.cached_revisions(stack),
             self.list(self.typed::<Pod>(), Filter::labels(&selector)),
             events,
             self.lease(),

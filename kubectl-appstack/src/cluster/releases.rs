@@ -21,6 +21,13 @@ impl Cluster {
         Ok(objects.into_iter().filter(|object| stack.owns(object)).collect())
     }
 
+    /// Good enough to show, and not to act on.
+    pub async fn cached_revisions(&self, stack: &Stack) -> Result<Revisions> {
+        let api = self.untyped(&ApiResource::erase::<ControllerRevision>(&()));
+        let objects = self.list_cached(api, Some(&stack.label())).await?;
+        Ok(objects.into_iter().filter(|object| stack.owns(object)).collect())
+    }
+
     pub async fn config_map(&self, name: &str) -> Result<Option<DynamicObject>> {
         self.get(self.untyped(&ApiResource::erase::<ConfigMap>(&())), name).await
     }

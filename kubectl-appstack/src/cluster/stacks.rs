@@ -1,11 +1,14 @@
 //! Reads and writes stacks.
 
-use kube::api::{DynamicObject, Patch};
+use kube::api::{DynamicObject, ListParams, Patch};
 use serde_json::json;
 
 use super::{Cluster, Filter, Mirror};
 use crate::error::Result;
 use crate::stack::Stack;
+
+/// The API server takes about a millisecond to read one stack from etcd.
+const FEW_STACKS: u32 = 50;
 
 impl Cluster {
     pub async fn stack(&self, name: &str) -> Result<Stack> {
@@ -14,6 +17,16 @@ impl Cluster {
 
     pub async fn stacks(&self, labels: Option<&str>) -> Result<Vec<Stack>> {
         let objects = self.list(self.untyped(&Stack::resource()), Filter { labels, fields: None }).await?;
+        Ok(objects.into_iter().map(Stack::from).collect())
+    }
+
+    /// Current if they are few, and cached otherwise.
+    pub async fn recent_stacks(&self, labels: Option<&str>) -> Result<Vec<Stack>> {
+        let api = self.untyped(&Stack::resource());
+        let params = ListParams { label_selector: labels.map(Into::into), ..ListParams::default() };
+        let page = self.call(api.list(&params.limit(FEW_STACKS))).await?;
+        let has_more = page.metadata.continue_.is_some_and(|token| !token.is_empty());
+        let objects = if has_more { self.list_cached(api, labels).await? } else { page.items };
         Ok(objects.into_iter().map(Stack::from).collect())
     }
 

@@ -3,13 +3,14 @@
 use serde_json::json;
 
 use super::flags::{DryRun, Writing};
+use crate::applied::as_written;
 use crate::cluster::Cluster;
 use crate::error::{Error, Result};
 use crate::manifest::admission;
 use crate::progress::Goal;
 use crate::rights::{Right, STACKS, may};
 use crate::stack::Stack;
-use crate::{delta, preview, terminal, view};
+use crate::{delta, terminal, view};
 
 pub const RIGHTS: Right = may("get patch", STACKS);
 
@@ -29,7 +30,7 @@ pub async fn edit(
         let read = cluster.stack(name).await?;
         let mut edited = read.clone();
         edit(&mut edited).await?;
-        let changes = delta::between(&preview::as_written(&read.object), &preview::as_written(&edited.object));
+        let changes = delta::between(&as_written(&read.object), &as_written(&edited.object));
         if changes.is_empty() {
             return writing.print(&read, "unchanged", view::layout::Text::default()).map(|()| (read, Goal::default()));
         }

@@ -90,6 +90,7 @@ impl Args {
     /// Holds only what the user asked for, so that the manifest is short and defaults stay the server's.
     fn draft(&self, namespace: Option<String>) -> Stack {
         let mapping = |pairs: &[(String, String)]| pairs.iter().cloned().collect::<Value>();
+        let probe = |path| json!({"httpGet": {"path": path, "port": appstack::PORT_NAME}});
         let mut spec = json!({
             "image": self.image,
             "port": self.port,
@@ -97,7 +98,7 @@ impl Args {
             "env": self.env.iter().map(|(name, value)| json!({"name": name, "value": value})).collect::<Value>(),
             "envFrom": self.env_from,
             "resources": {"requests": mapping(&self.requests), "limits": mapping(&self.limits)},
-            "readinessProbe": self.health_path.as_ref().map(|path| json!({"httpGet": {"path": path, "port": appstack::PORT_NAME}})),
+            "readinessProbe": self.health_path.as_ref().map(probe),
             "ingress": {"hosts": self.host},
             "autoscaling": {
                 "enabled": self.max_replicas.map(|_| true),

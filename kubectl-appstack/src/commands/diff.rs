@@ -1,6 +1,6 @@
 //! `diff`: dry-runs a manifest and the children that it would lead to, and compares them with what is live.
 
-use appstack::child::{Obstacle, claim, creation, replacement};
+use appstack::child::{Obstacle, claim, dry_run};
 use appstack::release::config::{self, Contents};
 use appstack::render::{Child, ChildKind};
 use appstack::status::Reason;
@@ -10,10 +10,11 @@ use kube::api::{DynamicObject, Patch};
 use serde_json::{Value, json};
 
 use super::Verb;
+use crate::applied::{apply_patch, as_written, last_applied};
 use crate::cluster::{Cluster, Flags, given};
 use crate::error::{Error, Result};
 use crate::manifest::{Files, Manifest, admission};
-use crate::preview::{self, Consequence, Pair, Preview, as_written};
+use crate::preview::{self, Consequence, Pair, Preview};
 use crate::revisions::Revisions;
 use crate::rights::{CHILDREN, REVISIONS, STACKS, may};
 use crate::stack::Stack;
@@ -137,7 +138,7 @@ async fn foresee(cluster: &Cluster, manifest: &Manifest, config_maps: &[&Manifes
 async fn dry_apply(cluster: &Cluster, manifest: &Manifest, live: Option<&DynamicObject>) -> Result<Stack> {
     let wanted = as_written(&manifest.object);
     let Some(live) = live else { return cluster.create_stack(&untyped(wanted)?.into(), true).await };
-    let patch = preview::apply_patch(&preview::last_applied(live), &wanted);
+    let patch = apply_patch(&last_applied(live), &wanted);
     cluster.patch(&Stack::resource(), manifest.name(), Patch::Merge(patch), true).await.map(Stack::from)
 }
 
@@ -147,9 +148,9 @@ async fn contents(cluster: &Cluster, names: impl Iterator<Item = &String>, input
     for input in inputs {
         let Some(content) = contents.get_mut(input.name()) else { continue };
         let live = cluster.config_map(input.name()).await?;
-        let earlier = live.as_ref().map(preview::last_applied).unwrap_or_default();
+        let earlier = live.as_ref().map(last_applied).unwrap_or_default();
         let mut applied = live.map(|live| live.data).unwrap_or_default();
-        json_patch::merge(&mut applied, &preview::apply_patch(&earlier, &input.object));
+        json_patch::merge(&mut applied, &apply_patch(&earlier, &input.object));
         // The API server stores no empty mapping.
         let stored = |field: &str| Some(&applied[field]).filter(|entries| **entries != json!({}));
         *content = Some(config::digest(&json!({"data": stored("data"), "binaryData": stored("binaryData")})));
@@ -157,14 +158,9 @@ async fn contents(cluster: &Cluster, names: impl Iterator<Item = &String>, input
     Ok(contents)
 }
 
-/// The very request that the operator would send.
+/// Compares the live child with the API server's answer to the operator's write.
 async fn dry_write(cluster: &Cluster, stack: &AppStack, child: &Child) -> Result<Pair> {
     let resource = child.kind.api_resource();
-    let autoscaled_start = stack
-        .spec
-        .active_autoscaling()
-        .filter(|_| child.kind == ChildKind::Deployment)
-        .map(appstack::Autoscaling::min_replicas);
     let live = cluster.get(cluster.untyped(&resource), &child.name).await?;
     let next = if let Some(live) = &live {
         let claim = claim(&stack.metadata, &live.metadata).map_err(|obstacle| {
@@ -172,18 +168,11 @@ async fn dry_write(cluster: &Cluster, stack: &AppStack, child: &Child) -> Result
                 if obstacle == Obstacle::Leaving { "is being deleted" } else { "exists and is not this stack's" };
             Error::Refused(format!("{} {:?} {state}, so the stack would have a NameConflict", child.kind, child.name))
         })?;
-        let mut object = untyped(replacement(child, autoscaled_start, live.clone(), claim))?;
-        // Setting an owner can take rights that only the operator has.
-        object.metadata.owner_references.clone_from(&live.metadata.owner_references);
-        // A rollout rewrites the status often, and a dry-run has no update to lose.
-        object
-            .metadata
-            .resource_version
-            .take_if(|_| matches!(child.kind, ChildKind::Deployment | ChildKind::Autoscaler));
+        let object = untyped(dry_run::replacement(stack, child, live.clone(), claim))?;
         as_written(&cluster.replace(&resource, &object, true).await?)
     } else {
         // The server's defaults would only bury what is new.
-        as_written(&creation(child, autoscaled_start))
+        as_written(&dry_run::creation(stack, child))
     };
     Ok(Pair {
         kind: Some(child.kind),

@@ -191,7 +191,8 @@ async fn follow(cluster: &Cluster, args: &Args, stack: &Stack, selector: &str) -
         tokio::select! {
             update = pods.next() => drop(update?),
             Some((pod, last_line, outcome)) = open.next() => {
-                let exists = pods.objects().any(|live| live.name_any() == pod && live.metadata.deletion_timestamp.is_none());
+                let is_staying = |live: &Pod| live.name_any() == pod && live.metadata.deletion_timestamp.is_none();
+                let exists = pods.objects().any(is_staying);
                 let cursor = cursors.entry(pod.clone()).or_default();
                 (cursor.is_open, cursor.last_line) = (false, last_line);
                 match outcome {

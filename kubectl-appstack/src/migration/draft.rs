@@ -58,7 +58,10 @@ impl Draft {
             .collect();
 
         let metadata = json!({"name": metadata["name"], "namespace": metadata["namespace"]});
-        let mut stack = json!({"apiVersion": AppStack::api_version(&()), "kind": AppStack::kind(&()), "metadata": metadata, "spec": spec});
+        let mut stack = json!({
+            "apiVersion": AppStack::api_version(&()), "kind": AppStack::kind(&()), "metadata": metadata,
+            "spec": spec,
+        });
         plain::drop_empty(&mut stack);
         let draft = Self { stack, originals: vec![(ChildKind::Deployment, original)] };
         draft.check().map(|_| (draft, hints))

@@ -19,7 +19,7 @@ const BOOKKEEPING: [&str; 12] = [
     "deployment.kubernetes.io/",
     "helm.toolkit.fluxcd.io/name",
     "helm.toolkit.fluxcd.io/namespace",
-    "kubectl.kubernetes.io/last-applied-configuration",
+    keys::LAST_APPLIED,
     "kustomize.toolkit.fluxcd.io/name",
     "kustomize.toolkit.fluxcd.io/namespace",
     "meta.helm.sh/",
@@ -198,7 +198,10 @@ fn modernize_autoscaler(object: &mut Value) {
     let Some(spec) = object["spec"].as_object_mut() else { return };
     let percent = spec.remove("targetCPUUtilizationPercentage").filter(|percent| !percent.is_null());
     if spec.get("metrics").is_none_or(|metrics| metrics[0].is_null()) {
-        let target = json!({"type": "Utilization", "averageUtilization": percent.unwrap_or(Autoscaling::DEFAULT_CPU_TARGET_PERCENT.into())});
+        let target = json!({
+            "type": "Utilization",
+            "averageUtilization": percent.unwrap_or(Autoscaling::DEFAULT_CPU_TARGET_PERCENT.into()),
+        });
         spec.insert("metrics".into(), json!([{"type": "Resource", "resource": {"name": "cpu", "target": target}}]));
     }
     if let Some(target) = spec.get_mut("scaleTargetRef").filter(|target| target["kind"] == "Deployment") {

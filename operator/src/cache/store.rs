@@ -46,7 +46,8 @@ pub struct Store<P: Projection> {
 }
 
 struct State<P> {
-    entries: HashMap<Key, Entry<P>>,
+    /// Boxed, since up to half of a table is empty.
+    entries: HashMap<Key, Box<Entry<P>>>,
     by_stack: BTreeSet<(Key, Arc<str>)>,
     /// The resource version that the watch has reached.
     reached: u64,
@@ -197,14 +198,14 @@ impl<P: Projection> State<P> {
             _ => vec![entry.stack.clone()],
         };
         self.by_stack.insert((entry.stack.clone(), Arc::clone(&key.name)));
-        self.entries.insert(key, entry);
+        self.entries.insert(key, Box::new(entry));
         concerned
     }
 
     fn remove(&mut self, key: &Key) -> Option<Entry<P>> {
         let entry = self.entries.remove(key)?;
         self.by_stack.remove(&(entry.stack.clone(), Arc::clone(&key.name)));
-        Some(entry)
+        Some(*entry)
     }
 }
 

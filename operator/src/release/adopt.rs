@@ -62,7 +62,7 @@ pub fn step(observed: &Observed, source: Source, now: Timestamp) -> Option<Step>
     Some(Step { revision, milestone: Milestone::Adopted })
 }
 
-/// What the spec would render as if `undo` gave it the adopted template's fields, provided that those are the same pods.
+/// What the spec would render as if `undo` gave it the adopted template's fields, if those are the same pods.
 fn rendering_of(observed: &Observed, adopted: &Revision) -> Option<Digest> {
     let (mut stack, template) = (observed.stack.clone(), json::to_value(&adopted.template()));
     let AppStackSpec { container, container_name, port, pod, .. } =

@@ -1,8 +1,8 @@
-//! One child's dry-run: read the live object, then send what the operator would.
+//! One child's dry-run: sends what the operator would.
 
 use appstack::{
     AppStack,
-    child::{Obstacle, claim},
+    child::{Obstacle, claim, dry_run},
     render::Child,
 };
 use axum::http::{HeaderValue, Request, header::WARNING};
@@ -13,7 +13,7 @@ use kube::{
     core::{self, Status},
 };
 
-use super::attempt;
+use super::Change;
 
 /// Another writer may get in between the read and the dry-run.
 const ATTEMPTS: usize = 4;
@@ -39,10 +39,10 @@ impl Trial {
         Self { child, obstacle: None, warnings: Vec::new(), answer: Answer::Accepted }
     }
 
-    pub async fn run(&mut self, client: &Client, stack: &AppStack) -> Answer {
+    pub async fn run(&mut self, client: &Client, change: &Change) -> Answer {
         let mut attempt = 1;
         loop {
-            match self.send(client, stack).await {
+            match self.attempt(client, change).await {
                 Ok(()) => return Answer::Accepted,
                 // The name is the last thing that the API server checks, so all the rest has passed.
                 Err(kube::Error::Api(status)) if status.is_already_exists() && self.obstacle.is_some() => {
@@ -55,25 +55,42 @@ impl Trial {
         }
     }
 
-    async fn send(&mut self, client: &Client, stack: &AppStack) -> kube::Result<()> {
-        let child = &self.child;
-        let path = DynamicObject::url_path(&child.kind.api_resource(), stack.metadata.namespace.as_deref());
-        let collection = core::Request::new(path);
-        // A name that cannot be in a URL is no object's, and the dry-run will say what is wrong with it.
-        let live = match collection.get(&child.name, &GetParams::default()) {
-            Ok(request) => read(client, request).await?,
-            Err(_) => None,
+    async fn attempt(&mut self, client: &Client, Change { old, new }: &Change) -> kube::Result<()> {
+        // A new stack's names are nearly always free, so only a refusal is worth the read.
+        let refusal = match old {
+            Some(_) => None,
+            None => match self.send(client, new, None).await {
+                Err(refusal @ kube::Error::Api(_)) => Some(refusal),
+                outcome => return outcome,
+            },
         };
+        match (self.read(client, new).await?, refusal) {
+            (None, Some(refusal)) => Err(refusal),
+            (live, _) => self.send(client, new, live).await,
+        }
+    }
+
+    async fn read(&self, client: &Client, stack: &AppStack) -> kube::Result<Option<DynamicObject>> {
+        // A name that cannot be in a URL is no object's, and the dry-run will say what is wrong with it.
+        let Ok(request) = self.collection(stack).get(&self.child.name, &GetParams::default()) else { return Ok(None) };
+        match client.request(request).await {
+            Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
+            answer => answer.map(Some),
+        }
+    }
+
+    async fn send(&mut self, client: &Client, stack: &AppStack, live: Option<DynamicObject>) -> kube::Result<()> {
+        let (child, collection) = (&self.child, self.collection(stack));
         let claimed = live.map(|live| claim(&stack.metadata, &live.metadata).map(|claim| (live, claim))).transpose();
         self.obstacle = claimed.as_ref().err().cloned();
 
         let params = PostParams { dry_run: true, field_manager: Some(crate::COMPONENT.to_owned()) };
         let request = match claimed {
             Ok(Some((live, claim))) => {
-                let body = attempt::replacement(stack, child, live, claim);
+                let body = dry_run::replacement(stack, child, live, claim);
                 collection.replace(&child.name, &params, body.to_string().into())
             }
-            _ => collection.create(&params, attempt::creation(stack, child).to_string().into()),
+            _ => collection.create(&params, dry_run::creation(stack, child).to_string().into()),
         };
         let request = strictly(request.map_err(kube::Error::BuildRequest)?)?;
 
@@ -87,12 +104,10 @@ impl Trial {
         let status = serde_json::from_slice(&body).unwrap_or_else(|_| Status::failure(&head.status.to_string(), ""));
         Err(kube::Error::Api(status.with_code(head.status.as_u16()).boxed()))
     }
-}
 
-async fn read(client: &Client, request: Request<Vec<u8>>) -> kube::Result<Option<DynamicObject>> {
-    match client.request(request).await {
-        Err(kube::Error::Api(status)) if status.code == 404 => Ok(None),
-        answer => answer.map(Some),
+    fn collection(&self, stack: &AppStack) -> core::Request {
+        let namespace = stack.metadata.namespace.as_deref();
+        core::Request::new(DynamicObject::url_path(&self.child.kind.api_resource(), namespace))
     }
 }
 

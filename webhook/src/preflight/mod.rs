@@ -1,6 +1,6 @@
 //! Dry-runs the children that a change would write, so that Kubernetes' own validation judges the stack.
 
-mod attempt;
+mod change;
 mod dry_run;
 mod explain;
 mod metrics;
@@ -15,7 +15,7 @@ use kube::Client;
 use prometheus_client::registry::Registry;
 use tokio::time::{Instant, timeout_at};
 
-pub use self::attempt::Change;
+pub use self::change::Change;
 use self::{
     dry_run::{Answer, Trial},
     metrics::Preflights,
@@ -57,7 +57,7 @@ impl Preflight {
     async fn try_children(&self, change: &Change, deadline: Instant) -> Vec<Trial> {
         let trials = change.children().into_iter().map(async |child| {
             let mut trial = Trial::new(child);
-            let answer = timeout_at(deadline, trial.run(&self.client, &change.new)).await;
+            let answer = timeout_at(deadline, trial.run(&self.client, change)).await;
             trial.answer = answer
                 .unwrap_or_else(|_| Answer::None(format!("the API server did not answer within {:?}", self.timeout)));
             trial

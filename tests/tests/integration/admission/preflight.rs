@@ -1,10 +1,10 @@
 //! What only a dry-run of the children can tell, and the limits on the account that sends it.
 
-use appstack_tests::{Run, Sandbox, eventually};
+use appstack_tests::{Run, Sandbox, eventually, paths};
 use k8s_openapi::api::apps::v1::Deployment;
 use serde_json::{Value, json};
 
-use super::{assert_nothing_stored, assert_refused, manifest, submit};
+use super::{assert_nothing_stored, assert_refused, manifest, process::self_signed, replica::Replica, submit};
 
 fn dry_run(sandbox: &Sandbox, spec: &Value) -> Run {
     submit(sandbox, &["apply", "--dry-run=server"], &manifest("api", spec))
@@ -176,4 +176,32 @@ fn the_webhooks_account_may_dry_run_but_not_write() {
         kubectl(create).ok();
         assert_dry_run_only("replace");
     }
+}
+
+/// A second dry-run would wait for a slow policy twice, and could run out of time to hear it refuse.
+#[test]
+fn a_new_stacks_child_is_sent_once_and_read_only_if_it_is_refused() {
+    let (sandbox, certificates) = (Sandbox::without_operator(), self_signed());
+    let mut command = sandbox.command(paths::built("appstack-webhook").unwrap());
+    command.args(["--preflight", "--preflight-timeout=25s", "--webhook-cert-path"]).arg(certificates.path());
+    let webhook = Replica::start(&mut command);
+    webhook.wait_until_ready();
+    let is_allowed = |spec: Value| {
+        let mut object = manifest("api", &spec);
+        object["metadata"]["namespace"] = json!(sandbox.namespace());
+        let kind = json!({"group": "apps.htunn.io", "kind": "AppStack"});
+        let request = json!({"uid": "42", "kind": kind, "operation": "CREATE", "object": object});
+        let review = json!({"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request});
+        let server = format!("--server=https://{}", webhook.address());
+        let run = submit(&sandbox, &["create", "--raw=/validate", &server, "--insecure-skip-tls-verify"], &review);
+        run.ok().stdout.contains(r#""allowed":true"#)
+    };
+    let requests =
+        || ["POST", "GET"].map(|method| webhook.metric(&format!("appstack_api_requests_total{{method=\"{method}\"")));
+
+    assert!(is_allowed(json!({"image": "api:1", "port": 80})));
+    assert_eq!(requests(), [2, 0]);
+
+    assert!(!is_allowed(json!({"image": "api:1", "imagePullPolicy": "Sometimes"})));
+    assert_eq!(requests(), [3, 1]);
 }

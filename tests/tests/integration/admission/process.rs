@@ -10,6 +10,15 @@ use std::{
 use appstack_tests::{Run, paths};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
+use tempfile::TempDir;
+
+pub fn self_signed() -> TempDir {
+    let certificates = tempfile::tempdir().unwrap();
+    let issued = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
+    fs::write(certificates.path().join("tls.crt"), issued.cert.pem()).unwrap();
+    fs::write(certificates.path().join("tls.key"), issued.signing_key.serialize_pem()).unwrap();
+    certificates
+}
 
 fn webhook(certificates: &Path) -> Command {
     let mut command = Command::new(paths::built("appstack-webhook").unwrap());
@@ -30,10 +39,7 @@ fn without_a_certificate_it_exits_with_one_line_that_says_what_to_do() {
 
 #[test]
 fn either_signal_drains_it_and_it_exits_cleanly() {
-    let certificates = tempfile::tempdir().unwrap();
-    let issued = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-    fs::write(certificates.path().join("tls.crt"), issued.cert.pem()).unwrap();
-    fs::write(certificates.path().join("tls.key"), issued.signing_key.serialize_pem()).unwrap();
+    let certificates = self_signed();
 
     for (signal, name) in [(Signal::TERM, "SIGTERM"), (Signal::INT, "SIGINT")] {
         let mut child = webhook(certificates.path()).stderr(Stdio::piped()).spawn().unwrap();

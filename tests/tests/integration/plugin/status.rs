@@ -126,6 +126,38 @@ fn the_table_follows_the_namespace_and_the_selector() {
 }
 
 #[test]
+fn a_table_too_long_for_one_short_page_has_every_stack_once() {
+    let sandbox = Sandbox::without_operator();
+    sandbox.bypass_webhook();
+    let names: Vec<_> = (10..70).map(|number| format!("api-{number}")).collect();
+    let stack = |name| {
+        let metadata = json!({"name": name, "labels": {"listed": (name != "other").to_string()}});
+        json!({"apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": metadata, "spec": web()})
+    };
+    let items: Vec<_> = names.iter().map(String::as_str).chain(["other"]).map(stack).collect();
+    let list = json!({"apiVersion": "v1", "kind": "List", "items": items});
+    sandbox.kubectl_with_input(&["create", "--validate=false", "-f", "-"], &list.to_string()).ok();
+
+    eventually("the table to have the selected stacks, in order", || {
+        let table = plugin(&sandbox, "status -l listed=true").ok().stdout;
+        table.lines().skip(1).filter_map(|row| row.split(' ').next()).eq(&names).then_some(())
+    });
+}
+
+#[test]
+fn the_report_shows_a_child_that_the_spec_has_renamed_and_the_operator_not_yet() {
+    let sandbox = Sandbox::new();
+    sandbox.apply_stack("api", json!({"image": "web:1", "port": 8080, "service": {"name": "before"}}));
+    sandbox.wait_ready("api");
+    line_with(&plugin(&sandbox, "status api").ok().stdout, &["Service/before"]);
+
+    sandbox.apply_stack("api", json!({"image": "web:1", "port": 8080, "service": {"name": "after"}, "suspend": true}));
+    sandbox.wait_reason("api", Reason::Suspended);
+
+    line_with(&plugin(&sandbox, "status api").ok().stdout, &["Service/before"]);
+}
+
+#[test]
 fn escape_sequences_in_an_event_never_reach_the_terminal() {
     let sandbox = Sandbox::without_operator();
     sandbox.apply_stack("api", web());

@@ -46,32 +46,7 @@ fn application(seed: u8) -> Vec<Value> {
             ],
         ]),
     );
-    let mut spec = pick(
-        rng,
-        &json!([
-            [{"replicas": 0}, {"replicas": 0}, {"replicas": 1}, {}],
-            [
-                {},
-                {"strategy": {"type": "Recreate"}},
-                {"strategy": {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": 0}}},
-                {"strategy": {}},
-            ],
-            [
-                {},
-                {"minReadySeconds": 0},
-                {"minReadySeconds": 1, "progressDeadlineSeconds": 600, "revisionHistoryLimit": 0},
-            ],
-        ]),
-    );
-    let metadata = pick(
-        rng,
-        &json!([
-            [{"labels": app}],
-            [{}, {"labels": {"on": "no", "empty": ""}, "annotations": {"a.example/b": "line\n0644"}}],
-        ]),
-    );
-    spec["template"] = json!({"metadata": metadata, "spec": pod(rng, &name)});
-    spec["selector"] = selector.clone();
+    let spec = deployment(rng, &name, &selector);
 
     let ports = json!([
         {"ports": [{"name": "http", "port": 80, "targetPort": 8080}]},
@@ -158,6 +133,36 @@ fn application(seed: u8) -> Vec<Value> {
         })
     });
     objects.collect()
+}
+
+fn deployment(rng: &mut Rng, name: &str, selector: &Value) -> Value {
+    let mut spec = pick(
+        rng,
+        &json!([
+            [{"replicas": 0}, {"replicas": 0}, {"replicas": 1}, {}],
+            [
+                {},
+                {"strategy": {"type": "Recreate"}},
+                {"strategy": {"rollingUpdate": {"maxSurge": "25%", "maxUnavailable": 0}}},
+                {"strategy": {}},
+            ],
+            [
+                {},
+                {"minReadySeconds": 0},
+                {"minReadySeconds": 1, "progressDeadlineSeconds": 600, "revisionHistoryLimit": 0},
+            ],
+        ]),
+    );
+    let metadata = pick(
+        rng,
+        &json!([
+            [{"labels": {"app": name}}],
+            [{}, {"labels": {"on": "no", "empty": ""}, "annotations": {"a.example/b": "line\n0644"}}],
+        ]),
+    );
+    spec["template"] = json!({"metadata": metadata, "spec": pod(rng, name)});
+    spec["selector"] = selector.clone();
+    spec
 }
 
 fn pod(rng: &mut Rng, name: &str) -> Value {

@@ -1,4 +1,4 @@
-//! `status`: a table of stacks, or the report on one.
+//! `status --watch`: keeps the report or the table up to date.
 
 use std::time::Duration;
 
@@ -6,32 +6,12 @@ use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use super::Verb;
-use crate::cluster::{Cluster, Filter, Flags, Mirror, Update};
+use super::Args;
+use crate::cluster::{Cluster, Filter, Mirror, Update};
 use crate::error::{Error, Result};
-use crate::rights::{CHILDREN, REVISIONS, STACKS, may};
 use crate::stack::Stack;
 use crate::terminal::{self, Channel, Live};
-use crate::view::layout::Text;
-use crate::view::list::Columns;
-use crate::view::{self, document};
-
-pub const VERB: Verb = Verb {
-    name: "status",
-    examples: "\
-# List the stacks of one team, in every namespace
-kubectl appstack status -A -l team=shop
-
-# Follow one stack through a release
-kubectl appstack status api -n shop --watch",
-    needs: &[may("get list watch", STACKS)],
-    uses: &[
-        may("list", CHILDREN),
-        may("list", REVISIONS),
-        may("list", "replicasets.apps jobs.batch events"),
-        may("list watch", "pods"),
-    ],
-};
+use crate::view::{self, layout::Text};
 
 /// How often ages move on the screen.
 const TICK: Duration = Duration::from_secs(1);
@@ -40,87 +20,7 @@ const SETTLE: Duration = Duration::from_millis(250);
 /// For the kinds that are not watched.
 const REFRESH: Duration = Duration::from_secs(5);
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The stack to report on [default: list them all]
-    #[arg(conflicts_with_all = ["all_namespaces", "selector"])]
-    name: Option<String>,
-    /// List the stacks of every namespace
-    #[arg(short = 'A', long)]
-    all_namespaces: bool,
-    /// List only the stacks with these labels, such as team=shop,tier!=test
-    #[arg(short = 'l', long)]
-    selector: Option<String>,
-    /// Keep it up to date: in place on a terminal, and elsewhere once for each change
-    #[arg(short, long)]
-    watch: bool,
-    /// Print in this format
-    #[arg(short, long, value_name = "FORMAT")]
-    output: Option<Output>,
-}
-
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Output {
-    Json,
-    Yaml,
-    Wide,
-    Name,
-}
-
-pub async fn run(args: Args, connection: &Flags) -> Result<()> {
-    let cluster = Cluster::connect(connection)?.everywhere_if(args.all_namespaces);
-    match &args.name {
-        Some(name) if args.output.is_none() => {
-            let stack = cluster.stack(name).await?;
-            if args.watch {
-                return Box::pin(watch_report(&cluster, stack)).await;
-            }
-            let related = cluster.related(&stack).await;
-            terminal::print(view::report::render(&stack, &related, cluster.now()))
-        }
-        _ if args.watch => watch_list(&cluster, &args).await,
-        Some(name) => terminal::print(args.render(&cluster, &[cluster.stack(name).await?], cluster.now())?),
-        None => {
-            let stacks = cluster.stacks(args.selector.as_deref()).await?;
-            let text = args.render(&cluster, &stacks, cluster.now())?;
-            if stacks.is_empty() && args.is_for_people() {
-                terminal::tell(text);
-                return Ok(());
-            }
-            terminal::print(text)
-        }
-    }
-}
-
-impl Args {
-    fn is_for_people(&self) -> bool {
-        matches!(self.output, None | Some(Output::Wide))
-    }
-
-    fn render(&self, cluster: &Cluster, stacks: &[Stack], now: Timestamp) -> Result<Text> {
-        let only = stacks.first().filter(|_| self.name.is_some());
-        let document = || {
-            only.map_or_else(
-                || document::list(stacks.iter().map(|stack| &stack.object)),
-                |stack| serde_json::json!(stack.object),
-            )
-        };
-        Ok(match self.output {
-            Some(Output::Json) => document::json(&document())?,
-            Some(Output::Yaml) if self.watch => Text::verbatim("---").then(document::yaml(&document())?),
-            Some(Output::Yaml) => document::yaml(&document())?,
-            Some(Output::Name) => stacks.iter().map(document::name).collect(),
-            None | Some(Output::Wide) if stacks.is_empty() => {
-                view::list::nothing_found(cluster.namespace(), self.selector.as_deref()).into()
-            }
-            None | Some(Output::Wide) => {
-                view::list::render(stacks, Columns { namespace: self.all_namespaces, wide: self.output.is_some() }, now)
-            }
-        })
-    }
-}
-
-async fn watch_report(cluster: &Cluster, mut stack: Stack) -> Result<()> {
+pub async fn report(cluster: &Cluster, mut stack: Stack) -> Result<()> {
     let mut screen = Screen::new(Live::on(Channel::Output), cluster.now());
     let mut stacks = cluster.mirror_stack(stack.name());
     let mut pods = Some(cluster.mirror(cluster.typed::<Pod>(), Filter::labels(&stack.pod_selector())));
@@ -155,7 +55,7 @@ async fn watch_report(cluster: &Cluster, mut stack: Stack) -> Result<()> {
     }
 }
 
-async fn watch_list(cluster: &Cluster, args: &Args) -> Result<()> {
+pub async fn list(cluster: &Cluster, args: &Args) -> Result<()> {
     let mut screen = Screen::new(Live::on(Channel::Output).filter(|_| args.is_for_people()), cluster.now());
     let mirror = match &args.name {
         Some(name) => cluster.stack(name).await.map(|_| cluster.mirror_stack(name))?,
