@@ -1,6 +1,9 @@
 # The local cluster runs the default version of Kubernetes, or the one named here: make test KUBERNETES=1.31.4
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 BIN := $(TARGET)/debug
+# Release programs are linked as in the images.
+RELEASE_FLAGS := --release --config .cargo/static.toml
+RELEASE_BIN = $(TARGET)/$(shell rustc --print host-tuple)/release
 SCRIPTS := .ci/run $(wildcard hack/*.sh hack/node/*.sh)
 
 # With `real`, pods run, and the two servers are among them. That needs Linux and root.
@@ -8,6 +11,7 @@ NODE = simulated
 # For a quick look at some of the tests: make e2e PROFILE=dev TESTS=leadership
 PROFILE = release
 TESTS =
+IS_DEV = $(filter dev,$(PROFILE))
 
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
 export RUST_TEST_THREADS ?= 4
@@ -29,10 +33,10 @@ test: build ## Run the unit tests, and the integration tests on a local cluster
 # Only a release build is held to the limit on an image's size.
 e2e: RUST_TEST_THREADS = 8
 e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs Linux and root
-	cargo build --workspace --locked --profile $(PROFILE) --bin appstack-operator --bin appstack-webhook
+	cargo build --workspace --locked $(if $(IS_DEV),,$(RELEASE_FLAGS)) --bin appstack-operator --bin appstack-webhook
 	cargo test --workspace --locked --test e2e --no-run
-	$(BIN)/local-cluster --node real --servers $(TARGET)/$(PROFILE:dev=debug) run \
-		cargo test --workspace --frozen --test e2e -- $(TESTS) $(if $(filter dev,$(PROFILE)),--skip release_images)
+	$(BIN)/local-cluster --node real --servers $(if $(IS_DEV),$(BIN),$(RELEASE_BIN)) run \
+		cargo test --workspace --frozen --test e2e -- $(TESTS) $(if $(IS_DEV),--skip release_images)
 
 corpus: build ## Convert and adopt the Deployments of each folder in DIR, and compare with the originals
 	$(BIN)/trial corpus "$(or $(DIR),$(error name a folder of projects: make corpus DIR=path))"
@@ -41,8 +45,9 @@ chaos: build ## Run every scenario under every fault; ARGS="release --seed 2" na
 	$(BIN)/trial chaos $(ARGS)
 
 bench: ## Measure the release builds; ARGS="start webhook" runs only those parts
-	cargo build --workspace --locked --release $(addprefix --bin ,appstack-operator appstack-webhook kubectl-appstack trial)
-	$(TARGET)/release/trial bench $(ARGS)
+	cargo build --workspace --locked $(RELEASE_FLAGS) \
+		$(addprefix --bin ,appstack-operator appstack-webhook kubectl-appstack trial)
+	$(RELEASE_BIN)/trial bench $(ARGS)
 
 fixtures: build ## Store what this version writes, for later versions to be tested against
 	$(BIN)/trial fixtures

@@ -22,14 +22,17 @@ publish() {
   buildah push --quiet "localhost/$1" "docker-archive:$out/${1/:/-}.tar:localhost/$1"
 }
 
-# Binaries built outside the Dockerfiles are linked dynamically, so their base image holds their libraries.
 cp "$binaries"/appstack-{operator,webhook} "$work/binaries"
-ldd "$work"/binaries/* | grep -o '/[^ ]* (0x' | cut -d ' ' -f 1 | sort -u |
-  xargs cp --dereference --parents --target-directory "$work/libraries"
-build libraries --file hack/node/Dockerfile.libraries "$work/libraries"
+base=scratch
+# Debug builds are linked dynamically, so their base image holds their libraries.
+if libraries=$(ldd "$work"/binaries/* | grep -o '/[^ ]* (0x' | cut -d ' ' -f 1 | sort -u); then
+  xargs cp --dereference --parents --target-directory "$work/libraries" <<<"$libraries"
+  build libraries --file hack/node/Dockerfile.libraries "$work/libraries"
+  base=localhost/libraries
+fi
 for server in operator webhook; do
   publish "appstack-$server:$version" --file "Dockerfile.$server" \
-    --build-arg RUNTIME_IMAGE=localhost/libraries --build-context "binaries=$work/binaries" .
+    --build-arg "RUNTIME_IMAGE=$base" --build-context "binaries=$work/binaries" .
 done
 
 cp "$(command -v busybox)" "$work/busybox/bin"

@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 
 /// A file of this repository, such as `deploy/crd.yaml`.
 pub fn repository_file(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name(path)
 }
 
-/// Cargo's `target` directory.
-pub fn target_dir() -> Result<PathBuf> {
-    Ok(profile_dir()?.parent().context("this program is not in Cargo's target directory")?.to_owned())
+/// Cargo's `target` directory, as the Makefile finds it.
+pub fn target_dir() -> PathBuf {
+    repository_file(&std::env::var("CARGO_TARGET_DIR").unwrap_or_else(|_| "target".into()))
 }
 
 /// The directory of the binaries that were built with this one, such as `target/debug`.

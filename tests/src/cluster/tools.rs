@@ -32,7 +32,7 @@ fn install(version: &str) -> Result<PathBuf> {
         version.split('.').map(|part| part.parse::<u16>().is_ok()).eq([true; 3]),
         "KUBERNETES={version} is not a version; write it like {DEFAULT_VERSION}"
     );
-    let root = paths::target_dir()?.join("kubernetes");
+    let root = paths::target_dir().join("kubernetes");
     let prefix = root.join(version);
     let finished = prefix.join(".installed");
     if finished.exists() {

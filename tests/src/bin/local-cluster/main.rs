@@ -68,7 +68,7 @@ fn main() -> ExitCode {
 }
 
 fn dispatch(Args { dir, options, verb }: Args) -> Result<ExitCode> {
-    let dir = dir.unwrap_or(paths::target_dir()?.join("cluster"));
+    let dir = dir.unwrap_or(paths::target_dir().join("cluster"));
     match verb {
         Verb::Run { program, args } => return run(&options, &program, &args),
         Verb::Up => Background::at(&dir)?.up(&options)?,
@@ -84,7 +84,7 @@ fn run(options: &Options, program: &OsString, args: &[OsString]) -> Result<ExitC
     let scratch = match options.node {
         Node::Simulated => Scratch::temporary()?,
         // Images are too big for a /tmp in memory.
-        Node::Real => Scratch::under(&paths::target_dir()?)?,
+        Node::Real => Scratch::under(&paths::target_dir())?,
     };
     let cluster = Running::start(scratch, options)?;
     let status =

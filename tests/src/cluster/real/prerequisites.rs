@@ -40,7 +40,7 @@ pub fn check() -> Result<()> {
     let missing = Vec::from_iter(missing).join(" ");
     ensure!(missing.is_empty(), "a real node needs programs that are not here; run: apt-get install {missing}");
 
-    for dir in [paths::repository_file(""), paths::target_dir()?] {
+    for dir in [paths::repository_file(""), paths::target_dir()] {
         let hidden = HIDDEN.iter().any(|hidden| dir.starts_with(hidden));
         ensure!(!hidden, "a real node cannot see {}; move it out of {}", dir.display(), HIDDEN.join(", "));
     }
