@@ -8,6 +8,8 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
+use appstack::AppStack;
+use kube::api::{Api, ListParams};
 use serde_json::{Value, json};
 
 use super::load::{Call, send_all};
@@ -51,6 +53,15 @@ impl Bed {
         self.cluster.runtime.block_on(send_all(&self.cluster.client, series, drop)).map(drop)
     }
 
+    pub fn ensure_all_observed(&self) -> Result<()> {
+        let api = Api::<AppStack>::default_namespaced(self.cluster.client.clone());
+        let stacks = self.cluster.runtime.block_on(api.list(&ListParams::default()))?;
+        let is_observed =
+            |stack: &&AppStack| stack.status.as_ref().is_some_and(|status| status.observed_generation.is_some());
+        ensure!(stacks.iter().filter(is_observed).count() == self.stacks.len(), "some stacks have no status");
+        Ok(())
+    }
+
     /// As the administrator, like the floor, so that neither pays for the audit log.
     pub fn run_operator(&self) -> Result<Running> {
         self.run_operator_with(&self.cluster.access.kubeconfig(ADMIN, "default")?)
@@ -88,6 +99,20 @@ impl Running {
             .filter(|line| line.starts_with(start))
             .map(|line| Ok(line.rsplit(' ').next().context("no value")?.parse::<usize>()?))
             .sum()
+    }
+
+    /// Until no pass has ended and no request been made for a moment.
+    pub fn wait_until_idle(&self) -> Result<()> {
+        let (activity, started) =
+            (|| anyhow::Ok(self.count("appstack_reconciles_total")? + self.requests()?), Instant::now());
+        loop {
+            let before = activity()?;
+            sleep(Duration::from_millis(500));
+            if activity()? == before {
+                return Ok(());
+            }
+            ensure!(started.elapsed() < LONGEST_START, "the operator does not come to rest");
+        }
     }
 
     pub fn requests(&self) -> Result<usize> {

@@ -34,10 +34,14 @@ impl Call {
         Self { path: self.path.replace(old, new), body: self.body.replace(old, new), ..self.clone() }
     }
 
+    pub fn request(self) -> Result<Request<Vec<u8>>> {
+        let request = Request::builder().method(self.method).uri(self.path).header(CONTENT_TYPE, self.content_type);
+        Ok(request.body(self.body.into_bytes())?)
+    }
+
     /// Fails unless it succeeds.
     pub async fn send(self, client: &Client) -> Result<String> {
-        let request = Request::builder().method(self.method).uri(self.path).header(CONTENT_TYPE, self.content_type);
-        Ok(client.request_text(request.body(self.body.into_bytes())?).await?)
+        Ok(client.request_text(self.request()?).await?)
     }
 }
 

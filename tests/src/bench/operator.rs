@@ -10,7 +10,7 @@ use futures::TryStreamExt;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::jiff::Timestamp;
-use kube::api::{ListParams, WatchEvent, WatchParams};
+use kube::api::{ListParams, PartialObjectMeta, WatchEvent, WatchParams};
 use kube::{Api, ResourceExt};
 use serde_json::json;
 
@@ -57,9 +57,9 @@ async fn edit_delays(bed: &Bed) -> Result<Vec<f64>> {
         Call::merge(&format!("{STACKS}/{name}"), &json!({"spec": {"image": "api:2"}}))
             .send(&bed.cluster.client)
             .await?;
-        while !matches!(changes.try_next().await?.context("the watch ended")?, WatchEvent::Modified(object) if object.name_any() == *name)
-        {
-        }
+        let is_edit =
+            |event| matches!(event, WatchEvent::<PartialObjectMeta<_>>::Modified(it) if it.name_any() == *name);
+        while !is_edit(changes.try_next().await?.context("the watch ended")?) {}
         delays.push(milliseconds(started.elapsed()));
         tokio::time::sleep(Duration::from_millis(30)).await;
     }

@@ -20,18 +20,21 @@ pub struct Start {
 }
 
 impl Start {
-    /// From the start of the process until it has passed over every stack.
+    /// The clock stops once it has passed over every stack. The rest is counted until it has nothing left to do.
     pub fn measure(bed: &Bed) -> Result<(Running, Self)> {
         let api_server = bed.cluster.api_server_id();
         let (before, started) = (cpu_seconds(api_server)?, Instant::now());
         let running = bed.run_operator()?;
+        let seconds = started.elapsed().as_secs_f64();
+        running.wait_until_idle()?;
         let start = Self {
-            seconds: started.elapsed().as_secs_f64(),
+            seconds,
             cpu_seconds: cpu_seconds(running.operator.id())?,
             api_server_cpu_seconds: cpu_seconds(api_server)? - before,
             peak_mebibytes: peak_mebibytes(running.operator.id())?,
             writes_a_stack: running.writes()? as f64 / bed.stacks.len() as f64,
         };
+        bed.ensure_all_observed()?;
         Ok((running, start))
     }
 }

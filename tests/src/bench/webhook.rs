@@ -3,7 +3,9 @@
 use std::net::TcpStream;
 use std::time::Instant;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use http::header::{HeaderValue, WARNING};
+use kube::client::Body;
 use serde_json::json;
 
 use super::Target::{AtMost, None as NoTarget};
@@ -14,8 +16,9 @@ use super::{milliseconds, percentile, report};
 use crate::cluster::{Port, webhook};
 use crate::{Cluster, Scratch};
 
-const APPLIES: u32 = 25_000;
-const CREATES: usize = 300;
+const APPLIES: u32 = 10_000;
+const ROUNDS: usize = 7;
+const CREATES: u16 = 300;
 
 /// Each apply is one request to each route, on one of 16 kept-alive TLS connections.
 pub fn alone() -> Result<()> {
@@ -26,7 +29,8 @@ pub fn alone() -> Result<()> {
 
     let review = |object| {
         let request = json!({
-            "uid": "705ab4f5-6393-11e8-b7cc-42010a800002", "operation": "CREATE", "namespace": "default", "object": object,
+            "uid": "705ab4f5-6393-11e8-b7cc-42010a800002", "operation": "CREATE",
+            "namespace": "default", "object": object,
             "kind": {"group": "apps.htunn.io", "version": "v1alpha1", "kind": "AppStack"},
             "userInfo": {"username": "ci", "groups": ["system:authenticated"]},
         });
@@ -35,31 +39,42 @@ pub fn alone() -> Result<()> {
     let mut defaulted = manifest(0)?;
     appstack::defaults::apply(&mut defaulted);
     let apply = vec![Call::post("/mutate", &review(manifest(0)?)), Call::post("/validate", &review(defaulted))];
-    let before = cpu_seconds(server.id())?;
-    let verdicts = send_all(&client, (0..APPLIES).map(|_| apply.clone()), |answer| answer.contains("\"allowed\":true"));
-    ensure!(
-        cluster.runtime.block_on(verdicts)?.into_iter().all(|is_allowed| is_allowed),
-        "the webhook refused the stack"
-    );
-
-    report(
-        "Webhook without preflight: CPU a request",
-        (cpu_seconds(server.id())? - before) * 1e6 / f64::from(2 * APPLIES),
-        " µs",
-        AtMost(60.0),
-    );
+    let mutation = cluster.runtime.block_on(apply[0].clone().send(&client))?;
+    ensure!(mutation.contains("JSONPatch"), "the webhook stored no defaults: {mutation}");
+    let round = |_| {
+        let before = cpu_seconds(server.id())?;
+        let verdicts =
+            send_all(&client, (0..APPLIES).map(|_| apply.clone()), |answer| answer.contains("\"allowed\":true"));
+        let verdicts = cluster.runtime.block_on(verdicts)?;
+        ensure!(verdicts.into_iter().all(|is_allowed| is_allowed), "the webhook refused the stack");
+        Ok((cpu_seconds(server.id())? - before) * 1e6 / f64::from(2 * APPLIES))
+    };
+    let microseconds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
+    report("Webhook without preflight: CPU a request", percentile(microseconds, 50), " µs", AtMost(60.0));
     report("Webhook without preflight: peak RSS", peak_mebibytes(server.id())?, " MiB", AtMost(10.0));
     Ok(())
 }
 
 pub fn with_preflight() -> Result<()> {
     let cluster = Cluster::start(Scratch::temporary()?)?;
-    let create = |number| {
-        let (call, started) = (Call::post(STACKS, &manifest(number)?), Instant::now());
-        cluster.runtime.block_on(call.send(&cluster.client)).map(|_| milliseconds(started.elapsed()))
+    let webhook = cluster.webhook_id().context("the webhook is no process")?;
+    let create = async |number| {
+        let (request, started) = (Call::post(STACKS, &manifest(number)?).request()?, Instant::now());
+        let (head, body) = cluster.client.send(request.map(Body::from)).await?.into_parts();
+        let body = body.collect_bytes().await?;
+        let took = milliseconds(started.elapsed());
+        let is_unchecked = |warning: &HeaderValue| warning.to_str().is_ok_and(|text| text.contains("not checked"));
+        ensure!(head.status.is_success(), "the stack was refused: {}", String::from_utf8_lossy(&body));
+        ensure!(!head.headers.get_all(WARNING).iter().any(is_unchecked), "preflight did not check the stack");
+        Ok(took)
     };
-    let times = (0..CREATES).map(create).collect::<Result<Vec<_>>>()?;
+    let before = cpu_seconds(webhook)?;
+    let times =
+        (0..CREATES.into()).map(|number| cluster.runtime.block_on(create(number))).collect::<Result<Vec<_>>>()?;
+    let cpu = (cpu_seconds(webhook)? - before) * 1e3 / f64::from(CREATES);
     report("Creating a stack with preflight, median", percentile(times.iter().copied(), 50), " ms", NoTarget);
     report("Creating a stack with preflight, p99", percentile(times, 99), " ms", AtMost(50.0));
+    report("Webhook with preflight: CPU a new stack", cpu, " ms", NoTarget);
+    report("Webhook with preflight: peak RSS", peak_mebibytes(webhook)?, " MiB", NoTarget);
     Ok(())
 }

@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 use crate::Sandbox;
 
 /// No Job is among them: a restored one would run again by itself.
-const KINDS: &str = "configmaps,controllerrevisions,services,horizontalpodautoscalers,poddisruptionbudgets,ingresses,deployments,appstacks";
+const KINDS: &str = "configmaps,controllerrevisions,services,horizontalpodautoscalers,\
+    poddisruptionbudgets,ingresses,deployments,appstacks";
 
 /// The stacks come last. Nothing in it is particular to the cluster.
 pub fn take(sandbox: &Sandbox) -> Vec<Value> {
@@ -14,7 +15,10 @@ pub fn take(sandbox: &Sandbox) -> Vec<Value> {
     let mut objects = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
     objects.retain(|object| object["metadata"]["name"] != "kube-root-ca.crt");
     for object in &mut objects {
-        let metadata = json!({"namespace": null, "uid": null, "resourceVersion": null, "creationTimestamp": null, "generation": null, "ownerReferences": null});
+        let metadata = json!({
+            "namespace": null, "uid": null, "resourceVersion": null, "creationTimestamp": null,
+            "generation": null, "ownerReferences": null,
+        });
         json_patch::merge(object, &json!({"metadata": metadata}));
         if object["kind"] == "Service" {
             json_patch::merge(object, &json!({"spec": {"clusterIP": null, "clusterIPs": null}}));
@@ -38,11 +42,18 @@ pub fn populate(sandbox: &Sandbox) {
     let spec = |image: &str| {
         json!({
             "image": image, "port": 8080, "args": ["a && b"], "envFrom": [{"configMapRef": {"name": "settings"}}],
-            "preDeploy": [{"name": "migrate", "image": "schema:1"}], "rollout": {"stabilizationSeconds": 0, "failAfterRestarts": 1},
+            "preDeploy": [{"name": "migrate", "image": "schema:1"}],
+            "rollout": {"stabilizationSeconds": 0, "failAfterRestarts": 1},
         })
     };
     let autoscaling = json!({"enabled": true, "minReplicas": 2, "maxReplicas": 4});
-    sandbox.apply_stack("exposed", json!({"image": "web:1", "port": 80, "autoscaling": autoscaling, "ingress": {"hosts": ["a.example"]}, "disruptionBudget": {"maxUnavailable": 1}}));
+    sandbox.apply_stack(
+        "exposed",
+        json!({
+            "image": "web:1", "port": 80, "autoscaling": autoscaling, "ingress": {"hosts": ["a.example"]},
+            "disruptionBudget": {"maxUnavailable": 1},
+        }),
+    );
     for name in ["migrated", "rolled-back"] {
         sandbox.apply_stack(name, spec("api:1"));
     }

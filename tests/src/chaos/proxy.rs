@@ -140,7 +140,10 @@ fn refuse(refusal: Refusal) -> Response {
         return (code, [(RETRY_AFTER, RETRY_AFTER_SECONDS.to_string())], "Too many requests, please try again later.")
             .into_response();
     }
-    let status = json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code.as_u16(), "reason": reason, "message": "injected"});
+    let status = json!({
+        "kind": "Status", "apiVersion": "v1", "status": "Failure", "code": code.as_u16(), "reason": reason,
+        "message": "injected",
+    });
     (code, axum::Json(status)).into_response()
 }
 

@@ -14,7 +14,11 @@ pub const RETRY_AFTER_SECONDS: u64 = 2;
 /// Of some 16 watches and one stack, each backing off. With no backoff there would be thousands.
 const MAX_REQUESTS_IN_OUTAGE: usize = 400;
 
-pub const GONE: &str = "{\"type\":\"ERROR\",\"object\":{\"kind\":\"Status\",\"apiVersion\":\"v1\",\"status\":\"Failure\",\"reason\":\"Expired\",\"code\":410,\"message\":\"too old\"}}\n";
+pub const GONE: &str = concat!(
+    r#"{"type":"ERROR","object":{"kind":"Status","apiVersion":"v1","status":"Failure","#,
+    r#""reason":"Expired","code":410,"message":"too old"}}"#,
+    "\n"
+);
 
 pub struct Record {
     fault: Fault,

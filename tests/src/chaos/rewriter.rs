@@ -28,13 +28,23 @@ impl Rewriter {
         });
         let name = sandbox.namespace().to_owned();
         let webhook = json!({
-            "name": "rewriter.test.example", "admissionReviewVersions": ["v1"], "sideEffects": "None", "timeoutSeconds": 30,
+            "name": "rewriter.test.example", "admissionReviewVersions": ["v1"], "sideEffects": "None",
+            "timeoutSeconds": 30,
             "clientConfig": {"url": format!("https://{address}"), "caBundle": ByteString(cluster().ca_pem().into())},
             "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}},
-            "rules": [{"apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"], "operations": ["CREATE", "UPDATE"]}],
+            "rules": [{
+                "apiGroups": ["apps"], "apiVersions": ["v1"], "resources": ["deployments"],
+                "operations": ["CREATE", "UPDATE"],
+            }],
         });
         let version = "admissionregistration.k8s.io/v1";
-        sandbox.apply(&json!({"apiVersion": version, "kind": "MutatingWebhookConfiguration", "metadata": {"name": name}, "webhooks": [webhook]}).to_string());
+        sandbox.apply(
+            &json!({
+                "apiVersion": version, "kind": "MutatingWebhookConfiguration", "metadata": {"name": name},
+                "webhooks": [webhook],
+            })
+            .to_string(),
+        );
         eventually("the webhook to be in effect", || {
             sandbox
                 .kubectl(&["create", "deployment", "probe", "--image=a", "--dry-run=server", "-o=json"])

@@ -116,11 +116,17 @@ fn offer(sandbox: &Sandbox) {
         (json!({"name": "api", "annotations": {"apps.htunn.io/adopt": "api"}}), json!({"app": "api"}));
     let like = spec(&json!({}));
     let ports = json!([{"name": "http", "containerPort": 8080}]);
-    let container = json!({"name": "api", "image": like["image"], "ports": ports, "envFrom": like["envFrom"], "resources": like["resources"]});
+    let container = json!({
+        "name": "api", "image": like["image"], "ports": ports, "envFrom": like["envFrom"],
+        "resources": like["resources"],
+    });
     let template = json!({"metadata": {"labels": app}, "spec": {"containers": [container]}});
     let deployment = json!({"replicas": 2, "selector": {"matchLabels": app}, "template": template});
     sandbox.put(&json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata, "spec": deployment}));
-    sandbox.put(&json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"selector": app, "ports": [{"port": 8080}]}}));
+    sandbox.put(&json!({
+        "apiVersion": "v1", "kind": "Service", "metadata": metadata,
+        "spec": {"selector": app, "ports": [{"port": 8080}]},
+    }));
     sandbox.wait_for("api", "be available", |deployment: &Deployment| {
         deployment.status.as_ref().is_some_and(|status| status.available_replicas == Some(2))
     });

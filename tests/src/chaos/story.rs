@@ -38,10 +38,10 @@ impl Ending {
         Self(json!({
             "status": status,
             "deployments": each::<Deployment>(sandbox, uid, |mut object| object["spec"].take()),
-            "services": each::<Service>(sandbox, uid, |object| json!([object["spec"]["ports"], object["spec"]["selector"]])),
+            "services": each::<Service>(sandbox, uid, |it| json!([it["spec"]["ports"], it["spec"]["selector"]])),
             "autoscalers": each::<HorizontalPodAutoscaler>(sandbox, uid, |mut object| object["spec"].take()),
             "revisions": each::<ControllerRevision>(sandbox, uid, of_revision),
-            "configMaps": each::<ConfigMap>(sandbox, uid, |object| json!(object["metadata"]["annotations"][keys::LEDGER])),
+            "configMaps": each::<ConfigMap>(sandbox, uid, |it| json!(it["metadata"]["annotations"][keys::LEDGER])),
             "jobs": each::<Job>(sandbox, uid, |object| json!(object["status"]["succeeded"])),
         }))
     }

@@ -65,9 +65,17 @@ fn is_job(pod: &Pod) -> bool {
 fn ended(pod: &Pod, now: Timestamp) -> Value {
     let code = i32::from(has(pod, Behaviour::Crash));
     let state = json!({"terminated": {"exitCode": code, "finishedAt": Time(now)}});
-    let status = |container: &Container| json!({"name": container.name, "image": container.image, "imageID": "", "ready": false, "restartCount": 0, "state": state});
+    let status = |container: &Container| {
+        json!({
+            "name": container.name, "image": container.image, "imageID": "", "ready": false, "restartCount": 0,
+            "state": state,
+        })
+    };
     let statuses: Vec<_> = containers(pod).map(status).collect();
-    json!({"phase": if code == 0 { "Succeeded" } else { "Failed" }, "startTime": Time(now), "containerStatuses": statuses})
+    json!({
+        "phase": if code == 0 { "Succeeded" } else { "Failed" }, "startTime": Time(now),
+        "containerStatuses": statuses,
+    })
 }
 
 fn has(pod: &Pod, behaviour: Behaviour) -> bool {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::port::Port;
 use super::webhook::{self, InEffect};
 use super::{Cluster, Node, SYSTEM_NAMESPACE, container_logs, kubelet, succeed};
-use crate::process::Scratch;
+use crate::process::{Process, Scratch};
 use crate::{paths, wait};
 
 impl Cluster {
@@ -46,6 +46,11 @@ impl Cluster {
     #[expect(clippy::expect_used, reason = "it fails the test that calls it")]
     pub fn webhook_address(&self) -> SocketAddr {
         self.webhook_port.as_ref().expect("on a real node, the webhook is behind its Service").address
+    }
+
+    /// Of the webhook's process, which was the last to start.
+    pub(crate) fn webhook_id(&self) -> Option<u32> {
+        self.webhook_port.as_ref().and(self.servers.last()).map(Process::id)
     }
 
     /// A shell script that runs its arguments as [`Self::command`] would.
