@@ -29,6 +29,10 @@ use crate::{
     metrics::Metrics,
 };
 
+/// A cache that grows among short-lived values leaves glibc's heap full of holes.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The operator's name as a client, a field manager, a source of events and the name of its Lease.
 const COMPONENT: &str = "appstack-operator";
 

@@ -46,8 +46,7 @@ pub struct Store<P: Projection> {
 }
 
 struct State<P> {
-    /// Boxed, since up to half of a table is empty.
-    entries: HashMap<Key, Box<Entry<P>>>,
+    entries: HashMap<Key, Entry<P>>,
     by_stack: BTreeSet<(Key, Arc<str>)>,
     /// The resource version that the watch has reached.
     reached: u64,
@@ -198,14 +197,14 @@ impl<P: Projection> State<P> {
             _ => vec![entry.stack.clone()],
         };
         self.by_stack.insert((entry.stack.clone(), Arc::clone(&key.name)));
-        self.entries.insert(key, Box::new(entry));
+        self.entries.insert(key, entry);
         concerned
     }
 
     fn remove(&mut self, key: &Key) -> Option<Entry<P>> {
         let entry = self.entries.remove(key)?;
         self.by_stack.remove(&(entry.stack.clone(), Arc::clone(&key.name)));
-        Some(*entry)
+        Some(entry)
     }
 }
 
