@@ -34,7 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
         println!("{:?}: {} writes, {} faults", baseline.scenario, baseline.writes, faults.len());
         cases.extend(faults.into_iter().map(|fault| (baseline, fault)));
     }
-    // The outages only wait, and do that beside the rest.
+    // The outages mostly wait. Their recovery is timed, so no other run may compete for the cores.
     let (outages, others): (Vec<_>, Vec<_>) = cases.into_iter().partition(|(_, fault)| !fault.duration().is_zero());
     let compare = |(baseline, fault): (&Baseline, Fault)| {
         let outcome = baseline
@@ -42,10 +42,7 @@ pub fn run(args: &Args) -> Result<()> {
             .inspect_err(|error| println!("DIVERGED  {:?} under {fault:?}: {error:#}", baseline.scenario));
         (fault.family(), outcome.ok())
     };
-    let outcomes = in_parallel(2, [(outages.len(), outages), (AT_ONCE, others)], |(at_once, cases)| {
-        in_parallel(at_once, cases, compare)
-    })
-    .concat();
+    let outcomes = [in_parallel(outages.len(), outages, compare), in_parallel(AT_ONCE, others, compare)].concat();
 
     let mut tally = BTreeMap::<_, [usize; 3]>::new();
     for (family, outcome) in &outcomes {
