@@ -2351,10 +2351,10 @@ spec:
             timeoutSeconds: 2
           resources:
             limits:
-              memory: 512Mi
+              memory: 256Mi
             requests:
               cpu: 20m
-              memory: 64Mi
+              memory: 32Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
@@ -2452,7 +2452,7 @@ spec:
               memory: 256Mi
             requests:
               cpu: 20m
-              memory: 32Mi
+              memory: 16Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true

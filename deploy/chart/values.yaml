@@ -21,12 +21,13 @@ operator:
     digest: ""
     pullPolicy: IfNotPresent
   replicas: 2
+  # The memory request holds 1,000 stacks of 5 pods, and the limit twice 10,000 of them: see docs/performance.md.
   resources:
     requests:
       cpu: 20m
-      memory: 64Mi
+      memory: 32Mi
     limits:
-      memory: 512Mi
+      memory: 256Mi
   extraArgs: []
   podAnnotations: {}
   podLabels: {}
@@ -44,10 +45,11 @@ webhook:
     digest: ""
     pullPolicy: IfNotPresent
   replicas: 2
+  # The memory request holds ordinary use. The limit is room for reviews of up to 8 MiB each.
   resources:
     requests:
       cpu: 20m
-      memory: 32Mi
+      memory: 16Mi
     limits:
       memory: 256Mi
   extraArgs: []
