@@ -23,6 +23,8 @@ pub struct Observed {
     pub invalid: Vec<Finding>,
     /// Every object that carries the stack's label, whoever owns it.
     pub children: Vec<LiveChild>,
+    /// Newer than those in the status, which could not be written.
+    pub unstored_records: Option<Vec<ChildRecord>>,
     /// The stack's own revisions, snapshots and Jobs.
     pub kept: Vec<Kept>,
     pub history: History,
@@ -52,6 +54,7 @@ impl Observed {
             stack,
             invalid,
             children: Vec::new(),
+            unstored_records: None,
             kept: Vec::new(),
             history: History::default(),
             pods: Vec::new(),
@@ -183,7 +186,8 @@ impl Observed {
     }
 
     pub fn records(&self) -> &[ChildRecord] {
-        self.stack.status.as_ref().map_or(&[], |status| &status.children)
+        let stored = self.stack.status.as_ref().map(|status| &status.children);
+        self.unstored_records.as_ref().or(stored).map_or(&[], Vec::as_slice)
     }
 
     pub fn record(&self, kind: ChildKind, name: &str) -> Option<&ChildRecord> {

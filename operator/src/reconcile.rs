@@ -61,9 +61,14 @@ pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection, is_ret
         repaired: outcome.repaired(),
         milestone: outcome.milestone,
     };
-    if let Err(error) = writer.publish(report).await {
-        warn!(%error, "cannot write the status");
-        pass.next = Next::Retry;
+    let records = report.status.as_ref().map(|status| status.children.clone());
+    match writer.publish(report).await {
+        Ok(()) => cache.unstored.forget(key),
+        Err(error) => {
+            warn!(%error, "cannot write the status");
+            cache.unstored.keep(key, &observed.stack, records.unwrap_or_default());
+            pass.next = Next::Retry;
+        }
     }
     if !writer.do_chores(&plan.chores).await {
         pass.next = Next::Retry;

@@ -9,6 +9,7 @@ mod limit_range;
 mod pod;
 mod stack;
 mod store;
+mod unstored;
 mod watch;
 mod wire;
 
@@ -41,6 +42,7 @@ use self::{
     dependents::Dependents,
     pod::MountFailure,
     stack::CachedStack,
+    unstored::Unstored,
     watch::{Filter, Watches},
 };
 use crate::{
@@ -119,6 +121,7 @@ pub struct Cache {
     pub stacks: Arc<Store<CachedStack>>,
     pub children: BTreeMap<ChildKind, Arc<Store<LiveChild>>>,
     pub config: Arc<ConfigCache>,
+    pub unstored: Unstored,
     revisions: Arc<Store<Kept>>,
     snapshots: Arc<Store<Kept>>,
     jobs: Arc<Store<Kept>>,
@@ -141,6 +144,7 @@ impl Cache {
             snapshots: watches.metadata(config_maps, ours, Store::new(KeptKind::Snapshot)),
             jobs: watches.objects(KeptKind::Job.api_resource(), ours, KeptKind::Job),
             dependents: Dependents::default(),
+            unstored: Unstored::default(),
             step_pods: watches.objects(ApiResource::erase::<Pod>(&()), Filter::Labels(keys::PRE_DEPLOY), ()),
             pods: watches.objects(ApiResource::erase::<Pod>(&()), Filter::Labels(&our_pods), ()),
             mount_failures: watches.objects(
@@ -163,6 +167,7 @@ impl Cache {
     pub fn observe(&self, key: &Key, now: Timestamp) -> Option<Observed> {
         let (stack, unreadable) = self.stacks.get(key)?.decode();
         let mut observed = Observed::of(stack, unreadable);
+        observed.unstored_records = self.unstored.of(key, &observed.stack);
         observed.namespace = self.limit_ranges.shared_in(key).into_iter().collect();
         observed.children = self.children.values().flat_map(|store| store.of_stack(key)).collect();
         observed
@@ -189,6 +194,7 @@ impl Cache {
 
     pub fn forget(&self, key: &Key) {
         self.config.follow(key, [].iter());
+        self.unstored.forget(key);
         self.dependents.note(key, Peers::new());
     }
 
