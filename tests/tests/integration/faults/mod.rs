@@ -3,6 +3,7 @@
 mod large;
 mod matrix;
 mod neighbours;
+mod refused;
 mod stale;
 mod stored;
 
