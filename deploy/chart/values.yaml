@@ -21,7 +21,7 @@ operator:
     digest: ""
     pullPolicy: IfNotPresent
   replicas: 2
-  # The memory request holds 1,000 stacks of 5 pods, and the limit twice 10,000 of them: see docs/performance.md.
+  # The memory request holds 1,000 stacks of 5 pods, and the limit 10,000 of them: see docs/performance.md.
   resources:
     requests:
       cpu: 20m
