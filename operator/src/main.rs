@@ -2,7 +2,6 @@
 
 mod backoff;
 mod cache;
-
 mod controller;
 #[cfg(test)]
 mod fixtures;

@@ -10,7 +10,6 @@ use appstack::{
     render::{ChildKind, NamespaceDefaults},
     status::{ActiveProfile, ChildRecord},
 };
-
 use k8s_openapi::jiff::Timestamp;
 
 use crate::cache::{ConfigState, Content, Kept, KeptKind, LiveChild, LiveJob, Rollout, StepPod};

@@ -66,7 +66,9 @@ pub async fn reconcile(key: &Key, cache: &Cache, connection: &Connection, is_ret
         Ok(()) => cache.unstored.forget(key),
         Err(error) => {
             warn!(%error, "cannot write the status");
-            cache.unstored.keep(key, &observed.stack, records.unwrap_or_default());
+            if let Some(records) = records {
+                cache.unstored.keep(key, &observed.stack, records);
+            }
             pass.next = Next::Retry;
         }
     }

@@ -183,7 +183,6 @@ impl<P: Projection> State<P> {
         match self.entries.get(&key) {
             // Somebody else's change came in with our answer, and no pass has looked at it yet.
             Some(entry) if entry.version > self.reached => vec![entry.stack.clone()],
-
             _ => change(self, key),
         }
     }

@@ -44,7 +44,6 @@ impl Writer<'_> {
                         change
                     })
                 }
-
                 Write::Delete(live) => {
                     self.confirm().await?;
                     self.prune(live).await

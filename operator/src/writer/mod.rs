@@ -2,7 +2,9 @@
 
 mod adoption;
 mod children;
+mod config;
 mod fresh;
+mod kept;
 mod pre_deploy;
 mod release;
 mod request;
