@@ -13,12 +13,18 @@ use kube::api::{Api, ListParams};
 use serde_json::{Value, json};
 
 use super::load::{Call, send_all};
+use super::usage::cpu_seconds;
 use crate::cluster::{ADMIN, Port};
 use crate::{Cluster, Operator, Scratch, paths};
 
 pub const STACKS: &str = "/apis/apps.htunn.io/v1alpha1/namespaces/default/appstacks";
 
+/// More than the operator gets through between two slow scrapes.
+const LAST_STACKS: usize = 100;
 const LONGEST_START: Duration = Duration::from_mins(20);
+
+/// With no CPU used for this long, the watches have delivered what was written.
+pub const IDLE: Duration = Duration::from_secs(1);
 
 pub struct Bed {
     pub cluster: Cluster,
@@ -73,11 +79,18 @@ impl Bed {
         let flags = [format!("--metrics-bind-address={}", metrics.address)];
         let operator =
             Operator::spawn_with(&self.cluster, kubeconfig, &flags, &self.cluster.dir().join("operator.log"))?;
-        let mut running = Running { operator, metrics };
-        while running.count("appstack_stacks{").unwrap_or(0) < self.stacks.len() {
+        let mut running = Running { operator, metrics, first_pass_after: Duration::ZERO };
+        let mut passed = 0;
+        while passed < self.stacks.len() {
+            // Each scrape costs the operator CPU, so they are frequent only where a time is taken.
+            let is_timed = passed == 0 || passed + LAST_STACKS >= self.stacks.len();
+            sleep(Duration::from_millis(if is_timed { 50 } else { 500 }));
             running.operator.ensure_running()?;
             ensure!(started.elapsed() < LONGEST_START, "the operator has not passed over every stack");
-            sleep(Duration::from_millis(50));
+            if passed == 0 {
+                running.first_pass_after = started.elapsed();
+            }
+            passed = running.count("appstack_stacks{").unwrap_or(passed);
         }
         Ok(running)
     }
@@ -85,12 +98,14 @@ impl Bed {
 
 pub struct Running {
     pub operator: Operator,
+    /// Mostly the time that its first lists take.
+    pub first_pass_after: Duration,
     metrics: Port,
 }
 
 impl Running {
     /// The sum of the series that start like this.
-    pub fn count(&self, start: &str) -> Result<usize> {
+    fn count(&self, start: &str) -> Result<usize> {
         let (mut socket, mut page) = (TcpStream::connect(self.metrics.address)?, String::new());
         socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n")?;
         socket.read_to_string(&mut page)?;
@@ -101,14 +116,12 @@ impl Running {
             .sum()
     }
 
-    /// Until no pass has ended and no request been made for a moment.
     pub fn wait_until_idle(&self) -> Result<()> {
-        let (activity, started) =
-            (|| anyhow::Ok(self.count("appstack_reconciles_total")? + self.requests()?), Instant::now());
+        let started = Instant::now();
         loop {
-            let before = activity()?;
-            sleep(Duration::from_millis(500));
-            if activity()? == before {
+            let before = cpu_seconds(self.operator.id())?;
+            sleep(IDLE);
+            if cpu_seconds(self.operator.id())? <= before {
                 return Ok(());
             }
             ensure!(started.elapsed() < LONGEST_START, "the operator does not come to rest");

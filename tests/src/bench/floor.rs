@@ -1,7 +1,6 @@
 //! The least time that our writes can take: a client that replays them, and does nothing else.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::Router;
@@ -45,19 +44,17 @@ impl Floor {
         bed.cluster
             .runtime
             .spawn(axum_server::bind(port.address).serve(Router::new().fallback(relay).into_make_service()));
-        bed.run_operator_with(&bed.cluster.access.kubeconfig_via(port.address)?)?;
+        bed.run_operator_with(&bed.cluster.access.kubeconfig_via(port.address)?)?.wait_until_idle()?;
         let writes = writes.lock().clone();
         Ok(Self { writes, stack: bed.stacks[0].clone() })
     }
 
-    pub fn replay(&self, bed: &Bed) -> Result<Duration> {
+    /// The same writes for each of the bed's stacks.
+    pub fn writes_for(&self, bed: &Bed) -> Vec<Vec<Call>> {
         let [name, uid] = &self.stack;
         let for_stack = |[its_name, its_uid]: &[String; 2]| {
             self.writes.iter().map(|write| write.replacing(name, its_name).replacing(uid, its_uid)).collect()
         };
-        let series: Vec<_> = bed.stacks.iter().map(for_stack).collect();
-        let started = Instant::now();
-        bed.send_all(series.into_iter())?;
-        Ok(started.elapsed())
+        bed.stacks.iter().map(for_stack).collect()
     }
 }

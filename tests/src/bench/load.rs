@@ -6,7 +6,7 @@ use http::header::CONTENT_TYPE;
 use http::{Method, Request};
 use kube::Client;
 
-pub const AT_ONCE: usize = 16;
+const AT_ONCE: usize = 16;
 
 #[derive(Clone)]
 pub struct Call {

@@ -26,19 +26,16 @@ const EDITS: usize = 200;
 const PODS: &str = "/api/v1/namespaces/default/pods";
 const UNRELATED_OF_A_KIND: usize = 10_000;
 
-/// For the watches to deliver what has just been written.
-const CATCH_UP: Duration = Duration::from_secs(3);
-
 pub fn at_rest(bed: &Bed, running: Running) -> Result<Running> {
-    sleep(CATCH_UP);
+    running.wait_until_idle()?;
     let before = running.requests()?;
     sleep(REST);
     report("Writes and reads in 20 s at rest", (running.requests()? - before) as f64, "", AtMost(0.0));
 
     drop(running);
     let running = bed.run_operator()?;
-    sleep(CATCH_UP);
-    report("Writes after a restart", running.writes()? as f64, "", AtMost(0.0));
+    sleep(REST);
+    report("Writes in 20 s after a restart", running.writes()? as f64, "", AtMost(0.0));
 
     let delays = bed.cluster.runtime.block_on(edit_delays(bed))?;
     report("An edit reaches its Deployment, median", percentile(delays.iter().copied(), 50), " ms", NoTarget);
@@ -73,7 +70,7 @@ pub fn in_a_crowd(bed: &Bed, running: Running) -> Result<()> {
         let running = bed.run_operator()?;
         let before = peak_mebibytes(running.operator.id())?;
         grow()?;
-        sleep(CATCH_UP);
+        running.wait_until_idle()?;
         let live = peak_mebibytes(running.operator.id())?;
         drop(running);
         anyhow::Ok(live.max(peak_mebibytes(bed.run_operator()?.operator.id())?) - before)

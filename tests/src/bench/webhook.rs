@@ -11,7 +11,7 @@ use serde_json::json;
 use super::Target::{AtMost, None as NoTarget};
 use super::bed::{Bed, STACKS, manifest};
 use super::load::{Call, send_all};
-use super::usage::{cpu_seconds, peak_mebibytes};
+use super::usage::{CpuMeter, peak_mebibytes};
 use super::{milliseconds, percentile, report};
 use crate::cluster::{Port, webhook};
 use crate::{Cluster, Scratch};
@@ -42,12 +42,12 @@ pub fn alone() -> Result<()> {
     let mutation = cluster.runtime.block_on(apply[0].clone().send(&client))?;
     ensure!(mutation.contains("JSONPatch"), "the webhook stored no defaults: {mutation}");
     let round = |_| {
-        let before = cpu_seconds(server.id())?;
+        let cpu = CpuMeter::start(server.id())?;
         let verdicts =
             send_all(&client, (0..APPLIES).map(|_| apply.clone()), |answer| answer.contains("\"allowed\":true"));
         let verdicts = cluster.runtime.block_on(verdicts)?;
         ensure!(verdicts.into_iter().all(|is_allowed| is_allowed), "the webhook refused the stack");
-        Ok((cpu_seconds(server.id())? - before) * 1e6 / f64::from(2 * APPLIES))
+        Ok(cpu.seconds()? * 1e6 / f64::from(2 * APPLIES))
     };
     let microseconds = (0..ROUNDS).map(round).collect::<Result<Vec<_>>>()?;
     report("Webhook without preflight: CPU a request", percentile(microseconds, 50), " µs", AtMost(60.0));
@@ -68,10 +68,10 @@ pub fn with_preflight() -> Result<()> {
         ensure!(!head.headers.get_all(WARNING).iter().any(is_unchecked), "preflight did not check the stack");
         Ok(took)
     };
-    let before = cpu_seconds(webhook)?;
+    let cpu = CpuMeter::start(webhook)?;
     let times =
         (0..CREATES.into()).map(|number| cluster.runtime.block_on(create(number))).collect::<Result<Vec<_>>>()?;
-    let cpu = (cpu_seconds(webhook)? - before) * 1e3 / f64::from(CREATES);
+    let cpu = cpu.seconds()? * 1e3 / f64::from(CREATES);
     report("Creating a stack with preflight, median", percentile(times.iter().copied(), 50), " ms", NoTarget);
     report("Creating a stack with preflight, p99", percentile(times, 99), " ms", AtMost(50.0));
     report("Webhook with preflight: CPU a new stack", cpu, " ms", NoTarget);

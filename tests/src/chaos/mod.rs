@@ -23,7 +23,7 @@ use self::story::{Ending, Way, Witness};
 use crate::wait;
 
 /// From the end of a fault.
-pub const CONVERGES_WITHIN: Duration = Duration::from_secs(30);
+const CONVERGES_WITHIN: Duration = Duration::from_secs(30);
 
 /// A scenario with no fault.
 pub struct Baseline {

@@ -99,6 +99,10 @@ impl Cluster {
         self.runtime.block_on(access::connect_to(&self.kubeconfig, Some(server)))
     }
 
+    pub(crate) fn etcd_id(&self) -> u32 {
+        self.servers[0].id()
+    }
+
     pub(crate) fn api_server_id(&self) -> u32 {
         self.servers[1].id()
     }
