@@ -68,13 +68,14 @@ pub fn with_preflight() -> Result<()> {
         ensure!(!head.headers.get_all(WARNING).iter().any(is_unchecked), "preflight did not check the stack");
         Ok(took)
     };
-    let cpu = CpuMeter::start(webhook)?;
+    let (own, api_server) = (CpuMeter::start(webhook)?, CpuMeter::start(cluster.api_server_id())?);
     let times =
         (0..CREATES.into()).map(|number| cluster.runtime.block_on(create(number))).collect::<Result<Vec<_>>>()?;
-    let cpu = cpu.seconds()? * 1e3 / f64::from(CREATES);
+    let [own, api_server] = [own.seconds()?, api_server.seconds()?].map(|total| total * 1e3 / f64::from(CREATES));
     report("Creating a stack with preflight, median", percentile(times.iter().copied(), 50), " ms", NoTarget);
     report("Creating a stack with preflight, p99", percentile(times, 99), " ms", AtMost(50.0));
-    report("Webhook with preflight: CPU a new stack", cpu, " ms", NoTarget);
+    report("Creating a stack with preflight: API server's CPU", api_server, " ms", NoTarget);
+    report("Webhook with preflight: CPU a new stack", own, " ms", NoTarget);
     report("Webhook with preflight: peak RSS", peak_mebibytes(webhook)?, " MiB", NoTarget);
     Ok(())
 }
