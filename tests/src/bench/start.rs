@@ -74,7 +74,10 @@ pub fn against_the_floor(runs: usize) -> Result<f64> {
     report_costs("1,000 stacks, the floor", &runs.iter().map(|(floor, _)| floor).collect::<Vec<_>>());
     report_costs("1,000 stacks, the operator", &runs.iter().map(|(_, ours)| &ours.cost).collect::<Vec<_>>());
     report("1,000 stacks: until the first stack is done", median(|_, ours| ours.first_pass_seconds), " s", NoTarget);
-    report("1,000 stacks: time / floor", median(|floor, ours| ours.cost.seconds / floor.seconds), "", AtMost(1.08));
+    let time_ratio = |percent| percentile(runs.iter().map(|(floor, ours)| ours.cost.seconds / floor.seconds), percent);
+    report("1,000 stacks: time / floor", time_ratio(50), "", AtMost(1.08));
+    report("1,000 stacks: time / floor, the lowest pair", time_ratio(0), "", NoTarget);
+    report("1,000 stacks: time / floor, the highest pair", time_ratio(100), "", NoTarget);
     report(
         "1,000 stacks: own CPU / API server's CPU",
         median(|_, ours| 100.0 * ours.cost.client / ours.cost.api_server),
