@@ -21,4 +21,4 @@ pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPAC
 pub use parallel::in_parallel;
 pub use process::Scratch;
 pub use sandbox::{Exclusive, Recording, Run, Sandbox, Tally, Traffic, cluster, http_get};
-pub use wait::{eventually, eventually_within};
+pub use wait::{eventually, eventually_ok, eventually_within};

@@ -62,7 +62,7 @@ impl Cluster {
         let label = Patch::Merge(json!({"metadata": {"labels": {webhook::BYPASS_LABEL: "true"}}}));
         let namespaces = Api::<Namespace>::all(self.client.clone());
         self.runtime.block_on(namespaces.patch(namespace, &PatchParams::default(), &label))?;
-        wait::poll(|| self.expect_webhooks(namespace, &InEffect::NEITHER).ok()).context("the webhooks stay in effect")
+        wait::retry(|| self.expect_webhooks(namespace, &InEffect::NEITHER)).context("the webhooks stay in effect")
     }
 
     fn create_objects(&self, logs: SocketAddr) -> Result<()> {
@@ -83,7 +83,7 @@ impl Cluster {
 
     fn install_crd(&self) -> Result<()> {
         self.create_from(&paths::repository_file("deploy/crd.yaml"))?;
-        wait::poll(|| self.get("/apis/apps.htunn.io/v1alpha1").ok()).context("the API server does not serve AppStacks")
+        wait::retry(|| self.get("/apis/apps.htunn.io/v1alpha1")).context("the API server does not serve AppStacks")
     }
 
     /// What stands for a shipped object when the servers are processes, if anything does.

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
-use appstack_tests::{Exclusive, Sandbox, Traffic, eventually};
+use anyhow::{Context, Result, ensure};
+use appstack_tests::{Exclusive, Sandbox, Traffic, eventually, eventually_ok};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{Pod, Secret};
 use k8s_openapi::jiff::Timestamp;
@@ -17,15 +18,33 @@ const SECRET: &str = "appstack-webhook-tls";
 const CONFIGURATIONS: [&str; 2] = ["mutatingwebhookconfiguration/appstack", "validatingwebhookconfiguration/appstack"];
 const HEALING_LIMIT: Duration = Duration::from_secs(10);
 
-fn entry(secret: &Secret, key: &str) -> Vec<u8> {
-    secret.data.as_ref().unwrap()[key].0.clone()
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Certificate {
+    serial: String,
+    expiry: Timestamp,
 }
 
-/// The serial number and the expiry of the first certificate under `key`.
-fn certificate(secret: &Secret, key: &str) -> (String, Timestamp) {
-    let pem = Pem::iter_from_buffer(&entry(secret, key)).next().unwrap().unwrap();
-    let certificate = pem.parse_x509().unwrap();
-    (certificate.raw_serial_as_string(), Timestamp::from_second(certificate.validity().not_after.timestamp()).unwrap())
+fn certificates(pems: &ByteString) -> Vec<Certificate> {
+    let parse = |pem: Pem| {
+        let certificate = pem.parse_x509().unwrap();
+        let expiry = Timestamp::from_second(certificate.validity().not_after.timestamp()).unwrap();
+        Certificate { serial: certificate.raw_serial_as_string(), expiry }
+    };
+    Pem::iter_from_buffer(&pems.0).map(|pem| parse(pem.unwrap())).collect()
+}
+
+fn stored(secret: &Secret, key: &str) -> Vec<Certificate> {
+    certificates(&secret.data.as_ref().unwrap()[key])
+}
+
+/// Under `ca.crt`, its predecessors follow it.
+fn current(secret: &Secret, key: &str) -> Certificate {
+    stored(secret, key).remove(0)
+}
+
+fn trusted_by(system: &Sandbox, configuration: &str) -> Vec<Certificate> {
+    let bundle = system.kubectl(&["get", configuration, "--output=jsonpath={.webhooks[0].clientConfig.caBundle}"]);
+    certificates(&serde_json::from_value(bundle.ok().stdout.into()).unwrap())
 }
 
 fn assert_all_admitted(applies: Traffic, during: &str) {
@@ -34,29 +53,32 @@ fn assert_all_admitted(applies: Traffic, during: &str) {
     tally.assert_none_failed();
 }
 
-/// Waits until both configurations trust the Secret's CA, every pod serves its certificate, and both webhooks answer.
 fn wait_until_healed(system: &Sandbox, sandbox: &Sandbox) {
-    eventually("the webhook to heal", || {
-        let secret = system.get::<Secret>(SECRET)?;
-        let bundles = "--output=jsonpath={.items[*].webhooks[*].clientConfig.caBundle}";
-        let bundles = system.kubectl(&["get", CONFIGURATIONS[0], CONFIGURATIONS[1], bundles]).ok().stdout;
-        let ca = String::from_utf8(entry(&secret, "ca.crt")).unwrap();
-        let trusts_ca = |bundle: &&str| {
-            let ByteString(bundle) = serde_json::from_value((*bundle).into()).unwrap();
-            String::from_utf8(bundle).unwrap().contains(&ca)
-        };
-        let expiry = certificate(&secret, "tls.crt").1.as_duration().as_secs_f64();
-        let served = servers::pods(system, "webhook").iter().all(|pod| metric(pod, SERVING_EXPIRY) == Some(expiry));
-        (served && bundles.split_whitespace().filter(trusts_ca).count() == 2 && is_admitted(sandbox)).then_some(())
+    eventually_ok("the webhook to heal", || {
+        let secret = system.get::<Secret>(SECRET).context("the Secret is missing")?;
+        // After a rotation a bundle has the CAs in another order than the Secret, and may lack the expired ones.
+        for configuration in CONFIGURATIONS {
+            let trusted = trusted_by(system, configuration);
+            for ca in stored(&secret, "ca.crt") {
+                ensure!(trusted.contains(&ca) || ca.expiry <= Timestamp::now(), "{configuration} lacks {}", ca.serial);
+            }
+        }
+        let expiry = current(&secret, "tls.crt").expiry.as_duration().as_secs_f64();
+        for pod in servers::pods(system, "webhook") {
+            ensure!(metric(&pod, SERVING_EXPIRY) == Some(expiry), "{} serves another certificate", pod.name_any());
+        }
+        ensure_admission(sandbox)
     });
 }
 
-fn is_admitted(sandbox: &Sandbox) -> bool {
+fn ensure_admission(sandbox: &Sandbox) -> Result<()> {
     let stack = serde_json::json!({
-        "apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "web"}, "spec": demo(1),
+        "apiVersion": "apps.htunn.io/v1alpha1", "kind": "AppStack", "metadata": {"name": "probe"}, "spec": demo(1),
     });
     let dry_run = ["create", "--dry-run=server", "--validate=false", "--output=json", "--filename=-"];
-    sandbox.kubectl_with_input(&dry_run, &stack.to_string()).stdout.contains(appstack::keys::CHANGED_BY)
+    let run = sandbox.kubectl_with_input(&dry_run, &stack.to_string());
+    ensure!(run.stdout.contains(appstack::keys::CHANGED_BY), "the webhook admits no stack: {}", run.stderr);
+    Ok(())
 }
 
 #[test]
@@ -84,7 +106,7 @@ fn no_admission_fails_while_the_certificate_and_the_ca_rotate() {
     exclusive.install(&["webhook.certificateLifetime=20s", "webhook.caLifetime=40s"]);
     // Once a CA has expired, whatever is admitted was served under its successor.
     let short_lived = eventually("a short-lived CA", || {
-        let (_, expiry) = certificate(&system.get(SECRET)?, "ca.crt");
+        let expiry = current(&system.get(SECRET)?, "ca.crt").expiry;
         (expiry < Timestamp::now() + Duration::from_mins(1)).then_some(expiry)
     });
     eventually("that CA to have expired", || (Timestamp::now() > short_lived + Duration::from_secs(2)).then_some(()));
@@ -92,9 +114,12 @@ fn no_admission_fails_while_the_certificate_and_the_ca_rotate() {
     assert_all_admitted(applies, "rotation of the certificate and the CA");
     let mut versions = secrets.versions();
     versions.retain(|secret| secret.name_any() == SECRET);
-    let distinct = |key| versions.iter().map(|secret| certificate(secret, key)).collect::<BTreeSet<_>>().len();
+    let distinct = |key| versions.iter().map(|secret| current(secret, key)).collect::<BTreeSet<_>>().len();
     let (certificates, authorities) = (distinct("tls.crt"), distinct("ca.crt"));
     assert!(authorities >= 3 && certificates > authorities, "{certificates} certificates of {authorities} CAs");
+    // The tests of healing meet a Secret with predecessors only when they happen to run after this one.
+    assert!(stored(versions.last().unwrap(), "ca.crt").len() > 1, "the Secret keeps no earlier CA");
+    wait_until_healed(&system, &sandbox);
 }
 
 #[test]
