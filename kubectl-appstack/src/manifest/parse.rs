@@ -7,6 +7,8 @@ use serde_saphyr::{DuplicateKeyPolicy, Spanned};
 use super::Manifest;
 
 const MAX_DEPTH: usize = 64;
+/// The scanner runs up to 1,024 characters ahead, and would meet a lower limit before the parser meets the depth.
+const MAX_FLOW_NESTING: usize = 2048;
 const MAX_ALIASED_VALUES: usize = 250_000;
 
 pub struct Parsed {
@@ -86,23 +88,22 @@ fn yaml(text: &str) -> Result<(Documents, Option<String>), String> {
 fn yaml_with(text: &str, duplicate_keys: DuplicateKeyPolicy) -> Result<Documents, Box<serde_saphyr::Error>> {
     // The limit on bytes already bounds the counts that are lifted here.
     let options = serde_saphyr::options! {
-            legacy_octal_numbers: true,
-            duplicate_keys: duplicate_keys,
-            with_snippet: false,
-            alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_VALUES },
-            budget: serde_saphyr::budget! {
-                max_depth: MAX_DEPTH,
-                // The scanner runs up to 1,024 characters ahead, and would meet this before the parser meets the depth.
-    flow_nesting_limit: 2048,
-    max_documents: usize::MAX,
-                max_events: usize::MAX,
-                max_nodes: usize::MAX,
-                max_merge_keys: usize::MAX,
-                max_aliases: usize::MAX,
-                max_anchors: usize::MAX,
-                enforce_alias_anchor_ratio: false,
-            },
-        };
+        legacy_octal_numbers: true,
+        duplicate_keys: duplicate_keys,
+        with_snippet: false,
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: MAX_ALIASED_VALUES },
+        budget: serde_saphyr::budget! {
+            max_depth: MAX_DEPTH,
+            flow_nesting_limit: MAX_FLOW_NESTING,
+            max_documents: usize::MAX,
+            max_events: usize::MAX,
+            max_nodes: usize::MAX,
+            max_merge_keys: usize::MAX,
+            max_aliases: usize::MAX,
+            max_anchors: usize::MAX,
+            enforce_alias_anchor_ratio: false,
+        },
+    };
     let documents: Vec<Spanned<Value>> = serde_saphyr::from_str_multiple_with_options(text, options)?;
     Ok(documents.into_iter().map(|document| (document.referenced.line(), document.value)).collect())
 }
