@@ -3170,9 +3170,10 @@ rules:
   - apiGroups: [apps]
     resources: [replicasets]
     verbs: [get, list]
+  # One pod of a failed release is stopped and kept, for its log.
   - apiGroups: [""]
     resources: [pods]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [""]
     resources: [limitranges]
     verbs: [list, watch]
