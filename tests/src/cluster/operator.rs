@@ -64,9 +64,7 @@ impl Operator {
 
     fn spawn_from(program: &Path, cluster: &Cluster, kubeconfig: &Path, flags: &[String], log: &Path) -> Result<Self> {
         let mut command = cluster.access.command(program, kubeconfig);
-        command.args(["--log-format", "json"]).args(flags);
-        // 0.1.0 connects to no pod, and does not know the flag.
-        command.args((program == paths::built(PROGRAM)?).then_some("--simulated-pods"));
+        command.args(["--log-format", "json", "--simulated-pods"]).args(flags);
         Ok(Self(Process::spawn(&command, log)?))
     }
 
