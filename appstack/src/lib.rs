@@ -33,7 +33,7 @@ pub use api::{
     keys,
     metadata::*,
     pod::PodSection,
-    process::{CronJob, PreDeployStep, Process, Worker},
+    process::{CronJob, Process, Worker},
     rollout::RolloutSection,
     spec::*,
     status,

@@ -53,9 +53,6 @@ pub struct Process {
     pub backoff_limit: Option<i32>,
 }
 
-/// The name that [`Process`] had in 0.1.0, when a step was the only kind.
-pub use Process as PreDeployStep;
-
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -190,9 +190,6 @@ pub struct ChildDigests {
     pub stored: Digest,
 }
 
-/// The name that [`ChildDigests`] had in 0.1.0.
-pub use ChildDigests as ChildRecord;
-
 /// Declares an enum whose variants are spelled in the API as they are in Rust.
 macro_rules! api_names {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident,)+ }) => {
