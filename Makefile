@@ -47,7 +47,7 @@ chaos: build ## Run every scenario under every fault; ARGS="release --seed 2" na
 soak: build ## Run random stories under combined faults; ARGS="--seeds 20" narrows it, NODE=real adds traffic
 	$(if $(filter real,$(NODE)),$(BIN)/local-cluster --node real --servers $(BIN) run) $(BIN)/trial soak $(ARGS)
 
-upgrade: build ## Test an upgrade from 0.1.0, built from git history; RELEASED=dir names its binaries instead
+upgrade: build ## Test an upgrade from 0.2.0, built from git history; RELEASED=dir names its operator's folder instead
 	released=$(if $(RELEASED),"$(RELEASED)",$$(hack/build-released.sh)) && $(BIN)/trial upgrade "$$released"
 
 bench: ## Measure the release builds; ARGS="start webhook" runs only those parts

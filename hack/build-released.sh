@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Prints the folder with the released operator and plugin, and builds them from git history on first use.
+# Prints the folder with the released operator, and builds it from git history on first use.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly version=0.1.0 commit=51ae319aa2db3c22f176ff575a06871cd6712424
+readonly version=0.2.0 commit=35d2ae8d6f82b8d0bcc13dd8b2d628cf60c52970
 
 fail() {
-  echo "error: $1, or name a folder with its binaries: make upgrade RELEASED=dir" >&2
+  echo "error: $1, or name a folder with its operator: make upgrade RELEASED=dir" >&2
   exit 1
 }
 
@@ -27,10 +27,10 @@ build() {
   rm -rf "$released/source" "$released/staged"
   mkdir "$released/source" "$released/staged"
   git archive "$commit" | tar -x -C "$released/source"
-  # A target directory of its own, or these binaries would replace today's.
+  # A target directory of its own, or this binary would replace today's.
   (cd "$released/source" &&
-    cargo build --workspace --locked --target-dir "$released/target" --bin appstack-operator --bin kubectl-appstack)
-  cp "$released"/target/debug/{appstack-operator,kubectl-appstack} "$released/staged"
+    cargo build --workspace --locked --target-dir "$released/target" --bin appstack-operator)
+  cp "$released/target/debug/appstack-operator" "$released/staged"
   # Renamed last, so that an interrupted build is not taken for a finished one.
   mv "$released/staged" "$released/bin"
   rm -rf "$released/source" "$released/target"

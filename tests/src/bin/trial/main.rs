@@ -24,9 +24,9 @@ enum Trial {
     Bench(bench::Args),
     /// Store what this version writes under tests/fixtures/stored
     Fixtures,
-    /// Hand stacks in every state from the released operator to this one, and back
+    /// Hand stacks in every state from the released operator to this one
     Upgrade {
-        /// The folder with the released appstack-operator and kubectl-appstack
+        /// The folder with the released appstack-operator
         released: PathBuf,
     },
 }

@@ -8,8 +8,8 @@ use appstack::AppStack;
 use appstack::status::ConditionType;
 use appstack_tests::{Recording, Sandbox, eventually};
 use k8s_openapi::api::apps::v1::{Deployment, ReplicaSet};
-use k8s_openapi::api::batch::v1::Job;
-use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::api::batch::v1::{CronJob, Job};
+use k8s_openapi::api::core::v1::{Pod, Service};
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
@@ -24,6 +24,8 @@ pub struct Handover<'a> {
     replica_sets: Recording<ReplicaSet>,
     deployments: Recording<Deployment>,
     jobs: Recording<Job>,
+    cron_jobs: Recording<CronJob>,
+    services: Recording<Service>,
 }
 
 impl<'a> Handover<'a> {
@@ -40,6 +42,8 @@ impl<'a> Handover<'a> {
             replica_sets: sandbox.record(),
             deployments: sandbox.record(),
             jobs: sandbox.record(),
+            cron_jobs: sandbox.record(),
+            services: sandbox.record(),
         };
 
         // Without this, an operator that ignored the stacks would pass.
@@ -59,12 +63,14 @@ impl<'a> Handover<'a> {
         handover
     }
 
-    /// No pod, ReplicaSet, Deployment or Job came, went or got another spec, even for a moment.
+    /// No pod, ReplicaSet, Deployment, Job, CronJob or Service came, went or got another spec, even for a moment.
     pub fn check_workloads(&self) -> Result<()> {
         let seen: BTreeSet<_> = identities(self.pods.versions())
             .chain(identities(self.replica_sets.versions()))
             .chain(identities(self.deployments.versions()))
             .chain(identities(self.jobs.versions()))
+            .chain(identities(self.cron_jobs.versions()))
+            .chain(wirings(self.services.versions()))
             .collect();
         let now = workloads(self.sandbox);
         let gone = self.before.difference(&now).map(|object| format!("- {object}"));
@@ -89,7 +95,8 @@ impl<'a> Handover<'a> {
 fn verdict(stack: &AppStack) -> Value {
     let ready = stack.current_condition(ConditionType::Ready).map(|ready| [&ready.status, &ready.reason]);
     let status = json!(stack.status);
-    json!({"ready": ready, "revision": status["revision"], "lastFailure": status["lastFailure"]})
+    let canary = ["revision", "step", "pods", "percent"].map(|field| &status["canary"][field]);
+    json!({"ready": ready, "revision": status["revision"], "lastFailure": status["lastFailure"], "canary": canary})
 }
 
 fn is_at_rest(sandbox: &Sandbox) -> bool {
@@ -105,6 +112,8 @@ fn workloads(sandbox: &Sandbox) -> BTreeSet<String> {
         .chain(identities(sandbox.list::<ReplicaSet>()))
         .chain(identities(sandbox.list::<Deployment>()))
         .chain(identities(sandbox.list::<Job>()))
+        .chain(identities(sandbox.list::<CronJob>()))
+        .chain(wirings(sandbox.list()))
         .collect()
 }
 
@@ -116,4 +125,9 @@ fn identities<K: Resource<DynamicType = ()>>(objects: Vec<K>) -> impl Iterator<I
         let deletion = if object.meta().deletion_timestamp.is_some() { ", being deleted" } else { "" };
         format!("{}/{name} ({uid}), generation {generation}{deletion}", K::kind(&()))
     })
+}
+
+/// A Service has no generation, and its selector is what keeps a canary out.
+fn wirings(services: Vec<Service>) -> impl Iterator<Item = String> {
+    services.into_iter().map(|service| format!("Service/{} with {}", service.name_any(), json!(service.spec)))
 }

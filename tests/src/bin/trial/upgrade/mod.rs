@@ -1,42 +1,45 @@
-//! An upgrade from the released version, and the way back.
+//! An upgrade from the released version.
 //!
-//! The released operator makes the [`stacks`]. Each [`handover`] to the other operator must disturb none of them.
-//! Between the two, today's operator must [`finish`] what was under way, and serve the released [`plugin`].
+//! The released operator makes plain [`stacks`], stacks with [`processes`], and [`canaries`]. The [`handover`] to
+//! today's operator must disturb none of them, and that must then finish what was under way.
 
-mod finish;
+mod canaries;
+mod drive;
 mod handover;
-mod plugin;
+mod processes;
 mod stacks;
 
-use std::path::{self, Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{self, Path};
 
 use anyhow::{Context, Result, ensure};
 use appstack_tests::{Sandbox, paths};
+use k8s_openapi::api::batch::v1::Job;
+use kube::ResourceExt;
 
 use self::handover::Handover;
 
 pub fn run(released: &Path) -> Result<()> {
-    let (old_operator, old_plugin) = (program(released, "appstack-operator")?, program(released, "kubectl-appstack")?);
+    let operator = path::absolute(released.join("appstack-operator"))?;
+    ensure!(operator.is_file(), "{} does not exist; to have it built, run: make upgrade", operator.display());
     let sandbox = Sandbox::without_operator();
 
     println!("The released operator makes a stack in each state");
-    sandbox.start_operator_from(&old_operator);
+    sandbox.start_operator_from(&operator);
     stacks::populate(&sandbox);
+    processes::populate(&sandbox);
+    canaries::populate(&sandbox);
 
     println!("Today's operator takes over");
     let upgrade = Handover::to(&paths::built("appstack-operator")?, &sandbox);
+    canaries::wait_for_checks(&sandbox);
     upgrade.check_workloads().and_then(|()| upgrade.check_verdicts()).context("the upgrade disturbed the stacks")?;
 
     println!("It finishes what was under way");
-    finish::all(&sandbox)?;
+    finish(&sandbox)?;
 
-    println!("The released plugin works against it");
-    plugin::check(&old_plugin, &sandbox)?;
-
-    println!("The released operator takes the stacks back");
-    stacks::begin_release(&sandbox, "api:manual-again");
-    stacks::begin_step(&sandbox, "api:3");
-    Handover::to(&old_operator, &sandbox).check_workloads().context("the way back disturbed the stacks")?;
+    println!("An edit of one worker restarts nothing else");
+    processes::edit_one_worker(&sandbox)?;
 
     // Dropping the sandbox checks the status invariants, which may still fail the test.
     drop(sandbox);
@@ -44,8 +47,17 @@ pub fn run(released: &Path) -> Result<()> {
     Ok(())
 }
 
-fn program(released: &Path, name: &str) -> Result<PathBuf> {
-    let program = path::absolute(released.join(name))?;
-    ensure!(program.is_file(), "{} does not exist; to have it built, run: make upgrade", program.display());
-    Ok(program)
+fn finish(sandbox: &Sandbox) -> Result<()> {
+    let jobs = sandbox.record::<Job>();
+    let known: BTreeSet<_> = sandbox.list::<Job>().iter().map(ResourceExt::uid).collect();
+
+    stacks::finish(sandbox);
+    processes::finish(sandbox);
+    canaries::finish(sandbox);
+
+    sandbox.settle();
+    let new: BTreeSet<_> =
+        jobs.versions().iter().filter(|job| !known.contains(&job.uid())).map(ResourceExt::name_any).collect();
+    ensure!(new.is_empty(), "a step or a check ran again, as {new:?}");
+    Ok(())
 }

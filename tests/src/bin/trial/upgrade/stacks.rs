@@ -1,22 +1,17 @@
-//! A stack in every state, each named for it.
+//! A stack in every state of a plain release, each named for it.
 
-use appstack::AppStack;
 use appstack::status::Reason;
-use appstack_tests::{Sandbox, eventually};
+use appstack_tests::Sandbox;
 use k8s_openapi::api::apps::v1::Deployment;
-use k8s_openapi::api::core::v1::Pod;
-use k8s_openapi::jiff::Timestamp;
-use kube::ResourceExt;
 use serde_json::{Value, json};
 
-/// In seconds, and longer than any run, so that no verdict falls due by time.
-const NEVER: i32 = 24 * 60 * 60;
+use super::drive::{NEVER, edit, end_job, ready_next_pod, spec, start_job, wait_pods, wait_stable};
 
 pub fn populate(sandbox: &Sandbox) {
     create(sandbox);
 
-    begin_release(sandbox, "api:manual");
-    begin_step(sandbox, "api:2");
+    edit(sandbox, "mid-release", &json!({"image": "api:manual"}));
+    edit(sandbox, "step-running", &json!({"image": "api:2", "preDeploy": step("schema:manual")}));
     edit(sandbox, "stabilizing", &json!({"image": "api:2", "rollout": {"stabilizationSeconds": NEVER}}));
     edit(sandbox, "rolled-back", &json!({"image": "api:crash"}));
     edit(sandbox, "step-failed", &json!({"image": "api:2", "preDeploy": step("schema:crash")}));
@@ -39,43 +34,23 @@ pub fn populate(sandbox: &Sandbox) {
         sandbox.wait_reason(name, reason);
         wait_pods(sandbox, name, pods, pods);
     }
-}
-
-/// Leaves `mid-release` with one new pod, which stays pending if the image's tag starts with `manual`.
-pub fn begin_release(sandbox: &Sandbox, image: &str) {
-    edit(sandbox, "mid-release", &json!({"image": image}));
     sandbox.wait_reason("mid-release", Reason::RollingOut);
     wait_pods(sandbox, "mid-release", 3, 1);
-}
-
-/// Leaves `step-running` with a step that runs until its pod is told otherwise.
-pub fn begin_step(sandbox: &Sandbox, image: &str) {
-    edit(sandbox, "step-running", &json!({"image": image, "preDeploy": step("schema:manual")}));
     sandbox.wait_reason("step-running", Reason::PreDeployRunning);
-    let pod = eventually("the step's pod", || pod_in_phase(sandbox, "step-running-migrate", "Pending"));
-    let now = Timestamp::now();
-    let container = json!({
-        "name": "migrate", "image": "schema:manual", "imageID": "", "ready": true, "restartCount": 0,
-        "state": {"running": {"startedAt": now}},
-    });
-    sandbox.set_pod_status(&pod, json!({"phase": "Running", "startTime": now, "containerStatuses": [container]}));
+    start_job(sandbox, "step-running-migrate");
 }
 
-/// Merges a change into a stack's spec.
-pub fn edit(sandbox: &Sandbox, name: &str, spec: &Value) {
-    sandbox.patch::<AppStack>(name, "test", json!({"spec": spec}));
-}
+pub fn finish(sandbox: &Sandbox) {
+    for _ in 0..2 {
+        ready_next_pod(sandbox, "mid-release");
+    }
+    end_job(sandbox, "step-running-migrate");
+    edit(sandbox, "suspended", &json!({"suspend": null}));
 
-pub fn wait_stable(sandbox: &Sandbox, name: &str, number: i64, image: &str) {
-    let wanted = json!({"number": number, "image": image, "stable": true});
-    sandbox.wait_for(name, &format!("serve {wanted}"), |stack: &AppStack| json!(stack.status)["revision"] == wanted);
-    sandbox.wait_ready(name);
-}
-
-/// The name of a pod of this Deployment or Job.
-pub fn pod_in_phase(sandbox: &Sandbox, owner: &str, phase: &str) -> Option<String> {
-    let is_wanted = |pod: &&Pod| pod.name_any().starts_with(owner) && json!(pod.status)["phase"] == phase;
-    sandbox.list().iter().find(is_wanted).map(ResourceExt::name_any)
+    wait_stable(sandbox, "mid-release", 2, "api:manual");
+    for name in ["waiting", "step-running", "suspended"] {
+        wait_stable(sandbox, name, 2, "api:2");
+    }
 }
 
 /// Every stack but `failed` starts with a stable first revision.
@@ -106,7 +81,7 @@ fn create(sandbox: &Sandbox) {
         "rollout": {"zeroDowntime": false},
     });
     sandbox.apply_stack("stable", spec(&stable));
-    restart_for_an_unread_key(sandbox);
+    change_an_unread_key(sandbox);
     sandbox.apply_stack("adopted", spec(&adopted));
     sandbox.apply_stack("failed", spec(&json!({"image": "api:crash"})));
 
@@ -118,14 +93,14 @@ fn create(sandbox: &Sandbox) {
     assert_eq!(template["metadata"]["labels"], json!({"app": "adopted"}), "the adopted template was replaced");
 }
 
-/// 0.1.0 makes a second revision of this. This version would not, and must not go back to the first.
-fn restart_for_an_unread_key(sandbox: &Sandbox) {
+/// The pods keep a snapshot that is older than the ConfigMap.
+fn change_an_unread_key(sandbox: &Sandbox) {
     let variable = json!({"name": "A", "valueFrom": {"configMapKeyRef": {"name": "keys", "key": "read"}}});
     for number in [1, 2] {
         let data = json!({"read": "1", "unread": number.to_string()});
         sandbox.put(&json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "keys"}, "data": data}));
         sandbox.apply_stack("one-key", spec(&json!({"env": [variable]})));
-        wait_stable(sandbox, "one-key", number, "api:1");
+        wait_stable(sandbox, "one-key", 1, "api:1");
     }
 }
 
@@ -145,24 +120,6 @@ fn offer_for_adoption(sandbox: &Sandbox) {
     });
 }
 
-fn spec(edit: &Value) -> Value {
-    let mut spec = json!({
-        "image": "api:1", "port": 8080, "replicas": 2,
-        "rollout": {
-            "stabilizationSeconds": 0, "failAfterRestarts": 1,
-            "failAfterSeconds": NEVER, "failAfterUnreadySeconds": NEVER, "progressDeadlineSeconds": NEVER,
-        },
-    });
-    json_patch::merge(&mut spec, edit);
-    spec
-}
-
 fn step(image: &str) -> Value {
     json!([{"name": "migrate", "image": image, "activeDeadlineSeconds": NEVER}])
-}
-
-pub fn wait_pods(sandbox: &Sandbox, name: &str, total: i32, updated: i32) {
-    sandbox.wait_for(name, &format!("have {total} pods, {updated} of them updated"), |stack: &AppStack| {
-        stack.status.as_ref().is_some_and(|status| (status.replicas, status.updated_replicas) == (total, updated))
-    });
 }
