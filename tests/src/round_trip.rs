@@ -50,10 +50,7 @@ pub fn check(originals: &[Value], converted: &[Value]) -> Result<Tally> {
     let sandbox = Sandbox::new();
     create(&sandbox, converted)?;
     let actual = settled(&sandbox)?;
-    let allow = |object: &mut Value| {
-        forget_allocations(object, originals);
-        forget_last_lines(object);
-    };
+    let allow = |object: &mut Value| forget_allocations(object, originals);
     compare(&expected, &actual, allow).context("after conversion")?;
     let (stacks, is_owned) =
         (sandbox.list::<AppStack>().len(), |object: &&Value| !object["metadata"]["ownerReferences"].is_null());
@@ -105,15 +102,6 @@ fn settled(sandbox: &Sandbox) -> Result<Stored> {
     }
     sandbox.settle();
     stored(sandbox)
-}
-
-/// New pods keep their last lines. Adopted ones do not, and that is compared.
-fn forget_last_lines(object: &mut Value) {
-    for list in ["/spec/template/spec/containers", "/spec/template/spec/initContainers"] {
-        for container in object.pointer_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
-            container["terminationMessagePolicy"].take();
-        }
-    }
 }
 
 fn compare(expected: &Stored, actual: &Stored, allow: impl Fn(&mut Value)) -> Result<()> {

@@ -47,6 +47,9 @@ pub const PROCESS_OF: &str = "apps.htunn.io/process-of";
 pub const PROCESS: &str = "apps.htunn.io/process";
 /// Label on the pod of a one-off command: the name of its stack.
 pub const RUN_OF: &str = "apps.htunn.io/run-of";
+/// The only label on the pod that is kept of a failed release: the name of its stack.
+pub const FAILED_OF: &str = "apps.htunn.io/failed-of";
+
 /// A readiness gate on a Job's pod. Nothing ever opens it, so no Service sends the pod traffic.
 pub const TAKES_TRAFFIC: &str = "apps.htunn.io/takes-traffic";
 

@@ -10,7 +10,7 @@ use k8s_openapi::{
 
 use kube::ResourceExt;
 
-use super::{Crash, Diagnosis, LastLines, Symptom};
+use super::{Crash, Diagnosis, Symptom};
 use crate::{keys, render::is_native_sidecar, status::Reason};
 
 /// The containers that meshes and agents inject ahead of the application's.
@@ -37,6 +37,7 @@ enum Role {
 pub struct Observation<'a> {
     role: Role,
     is_meant_to_end: bool,
+    is_restarted: bool,
     spec: &'a Container,
     status: &'a ContainerStatus,
 }
@@ -57,7 +58,8 @@ impl<'a> Observation<'a> {
         init.chain(regular)
             .filter_map(|(spec, role)| {
                 let is_meant_to_end = runs_once || role == Role::Init;
-                Some(Self { role, is_meant_to_end, spec, status: statuses().find(|status| status.name == spec.name)? })
+                let status = statuses().find(|status| status.name == spec.name)?;
+                Some(Self { role, is_meant_to_end, is_restarted: !runs_once, spec, status })
             })
             .collect()
     }
@@ -124,12 +126,14 @@ impl<'a> Observation<'a> {
             _ => format!(" ({restarts} restarts)"),
         };
         let at = exit.finished_at.as_ref().map(|time| time.0).unwrap_or_default();
-        Some(Crash { diagnosis: Diagnosis { reason, message: format!("{self} {what}{times}") }, restarts, at })
-    }
-
-    pub fn last_lines(&self, pod: &str) -> Option<LastLines> {
-        let text = self.exits().find(|exit| self.is_crash(exit))?.message.clone().filter(|text| !text.is_empty())?;
-        Some(LastLines { pod: pod.to_owned(), container: self.spec.name.clone(), text })
+        let is_down = self.running_since().is_none();
+        Some(Crash {
+            diagnosis: Diagnosis { reason, message: format!("{self} {what}{times}") },
+            container: self.spec.name.clone(),
+            restarts: restarts.saturating_add((is_down && self.is_restarted).into()),
+            is_down,
+            at,
+        })
     }
 
     /// Sidecars are stopped by a signal once a step has ended, which explains nothing.

@@ -36,7 +36,11 @@ pub struct Symptom {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Crash {
     pub diagnosis: Diagnosis,
+    pub container: String,
+    /// With the one that is due, if the container is down.
     pub restarts: i32,
+    /// The container has not been started again, so its log still ends with this crash.
+    pub is_down: bool,
     pub at: Timestamp,
 }
 

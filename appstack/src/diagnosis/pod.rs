@@ -1,6 +1,6 @@
 //! The health of one pod.
 
-use std::{net::IpAddr, sync::Arc};
+use std::net::IpAddr;
 
 use k8s_openapi::{
     api::core::v1::{Pod, PodCondition, PodSpec, PodStatus},
@@ -33,8 +33,6 @@ pub struct PodHealth {
     /// When its newest container started.
     pub running_since: Option<Timestamp>,
     pub crash: Option<Crash>,
-    /// Of the container that `crash` is about.
-    pub last_lines: Option<Arc<LastLines>>,
     pub symptom: Option<Symptom>,
     /// Its volumes are not all mounted yet. Only an event can say why.
     pub is_mounting: bool,
@@ -81,9 +79,7 @@ impl PodHealth {
         let ready = condition(status, if is_gated { "ContainersReady" } else { "Ready" });
         health.ready_since = ready.filter(|ready| ready.status == "True").and_then(changed_at);
         health.running_since = containers.iter().filter_map(Observation::running_since).max();
-        let crashes = containers.iter().filter_map(|container| Some((container.crash()?, container)));
-        let (crash, culprit) = crashes.max_by_key(|(crash, _)| (crash.restarts, crash.at)).unzip();
-        (health.crash, health.last_lines) = (crash, culprit.and_then(|it| it.last_lines(&health.name)).map(Arc::new));
+        health.crash = containers.iter().filter_map(Observation::crash).max_by_key(|crash| (crash.restarts, crash.at));
         if health.ready_since.is_some() {
             return health;
         }

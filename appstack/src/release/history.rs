@@ -2,7 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap, iter::successors};
 
-use super::{Phase, Revision, Source};
+use super::{FailedPod, Phase, Revision, Source};
 use crate::{
     AppStack, AppStackSpec, Digest, Member, Role,
     render::{self, Child},
@@ -47,7 +47,7 @@ impl History {
             if let Some(stored) = adopted.or_else(|| self.0.iter().find(|it| it.main_id() == rendered.main_id())) {
                 rendered = rendered.with_main_of(stored);
             }
-            self.get(Some(rendered.id)).cloned().unwrap_or(rendered)
+            self.get(Some(rendered.id)).cloned().unwrap_or_else(|| rendered.with_workers_of(&self.0))
         })
     }
 
@@ -145,6 +145,14 @@ impl History {
 
     pub fn last_failure(&self) -> Option<&Failure> {
         self.last_failed()?.record.failure.as_ref()
+    }
+
+    /// The pod that is kept for the last failure's log, until a later release is stable.
+    pub fn failed_pod(&self) -> Option<&FailedPod> {
+        let record = &self.last_failed()?.record;
+        let failed = record.failure.as_ref()?.revision;
+        let is_past = self.0.iter().any(|it| it.number > failed && it.record.phase == Phase::Stable);
+        record.failed_pod.as_ref().filter(|_| !is_past)
     }
 
     fn last_failed(&self) -> Option<&Revision> {

@@ -38,12 +38,7 @@ impl Ledger {
         steps.filter(|(_, key)| !self.succeeded.contains(key))
     }
 
-    /// `None` for a ConfigMap that is no ledger, or one that cannot be read.
-    pub fn read(annotations: &StringMap) -> Option<Self> {
-        Self::try_read(annotations).ok()
-    }
-
-    pub fn try_read(annotations: &StringMap) -> Result<Self, Unreadable> {
+    pub fn read(annotations: &StringMap) -> Result<Self, Unreadable> {
         read_annotation(annotations, keys::LEDGER, "succeeded")
     }
 

@@ -19,7 +19,7 @@ pub use canary::CanaryRecord;
 pub use history::History;
 pub use ledger::{Ledger, StepFailure};
 pub use members::StoredMember;
-pub use record::{Phase, Record, Trigger};
+pub use record::{FailedPod, Phase, Record, Trigger};
 pub use revision::Revision;
 pub use source::{Source, pod_fields};
 pub use stored::{RevisionData, Unreadable};

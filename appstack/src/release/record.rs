@@ -88,7 +88,10 @@ pub struct Record {
     /// How long its slowest pod took to turn ready.
     pub startup_seconds: Option<i64>,
     pub failure: Option<Failure>,
-    /// What the container that crashed had printed. Unlike the failure, this never goes into the stack's status.
+    /// The pod whose log explains the failure. It may be gone.
+    pub failed_pod: Option<FailedPod>,
+    /// A container's output, which 0.2.0 stored. It can hold a secret, so the next write of the record drops it.
+    #[serde(skip_serializing)]
     pub last_lines: Option<LastLines>,
     /// The pods that served were failing too, so the failure may not have been its own.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -100,6 +103,14 @@ pub struct Record {
     pub earlier_numbers: Vec<i64>,
     #[serde(skip_serializing_if = "Restarts::is_empty")]
     pub restarts: Restarts,
+}
+
+#[skip_serializing_none]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FailedPod {
+    pub name: String,
+    /// The container that crashed, if one did.
+    pub container: Option<String>,
 }
 
 impl Record {

@@ -35,34 +35,20 @@ pub struct Revision {
 impl Revision {
     /// The revision that a stack's spec renders as, before any attempt.
     pub fn render(stack: &AppStack, contents: &config::Contents, namespace: NamespaceDefaults) -> Self {
-        Self::render_keeping(true, stack, contents, namespace)
-    }
-
-    /// Whether the main pods keep their last lines is no part of any digest, so that pods which run without that are
-    /// recognized, and are not restarted for it.
-    pub fn render_keeping(
-        last_lines: bool,
-        stack: &AppStack,
-        contents: &config::Contents,
-        namespace: NamespaceDefaults,
-    ) -> Self {
         let snapshots = contents
             .iter()
             .map(|(name, content)| (name.clone(), config::snapshot_name(stack, name, *content)))
             .collect();
-        let labelled = |mut template: PodTemplateSpec, last_lines: bool| {
+        let labelled = |mut template: PodTemplateSpec| {
             config::redirect(template.spec.get_or_insert_default(), &snapshots);
             let mut template = json::to_value(&template);
             let id = Digest::of(&template);
             template["metadata"]["labels"][keys::REVISION] = json!(id);
-            if last_lines {
-                render::keep_last_lines(&mut template);
-            }
             (id, template)
         };
-        let (main, template) = labelled(render::pod_template(stack, namespace), last_lines);
+        let (main, template) = labelled(render::pod_template(stack, namespace));
         let of_member = |member: Member| {
-            let (id, own) = labelled(render::member_template(stack, &member, namespace), true);
+            let (id, own) = labelled(render::member_template(stack, &member, namespace));
             MemberTemplate::new(member.role(), id, &own, &template)
         };
         let mut members: Vec<_> = stack.spec.members().map(of_member).collect();
@@ -95,6 +81,19 @@ impl Revision {
             members,
             ..self
         }
+    }
+
+    /// The same for each worker. What an earlier version added to a template is no part of its digest.
+    pub(super) fn with_workers_of(self, stored: &[Self]) -> Self {
+        let main = self.raw_template();
+        let as_stored = |own: &MemberTemplate| {
+            let is_same = |earlier: &&Self| earlier.template_id(&own.role) == Some(own.id);
+            let earlier = stored.iter().find(is_same).filter(|_| matches!(own.role, Role::Worker(_)))?;
+            let template = earlier.member(&own.role)?.template(earlier.raw_template());
+            Some(MemberTemplate::new(own.role.clone(), own.id, &template, &main))
+        };
+        let members = self.members.iter().map(|own| as_stored(own).unwrap_or_else(|| own.clone())).collect();
+        Self { members, ..self }
     }
 
     /// The revision that a running Deployment's template is, before any attempt. `None` for one that cannot be read.
@@ -263,11 +262,7 @@ impl Revision {
         rendered
     }
 
-    /// Selects its main pods' ReplicaSets.
-    pub fn selector(&self) -> String {
-        self.selector_of(&Role::Main)
-    }
-
+    /// Selects the ReplicaSets of a role's pods.
     pub fn selector_of(&self, role: &Role) -> String {
         let labels = self.template_of(role).and_then(|template| template.metadata?.labels).unwrap_or_default();
         let absent = (!labels.contains_key(keys::REVISION)).then(|| format!("!{}", keys::REVISION));

@@ -159,6 +159,6 @@ fn a_damaged_record_or_ledger_is_never_read_as_an_empty_one() {
     for text in ["", "{", "{}", "null", "[]", r#"{"phase": "Canary", "succeeded": ["?"]}"#] {
         let annotations =
             [crate::keys::RELEASE, crate::keys::LEDGER].map(|key| (key.to_owned(), text.to_owned())).into();
-        assert!(Record::read(&annotations).is_err() && Ledger::try_read(&annotations).is_err(), "{text}");
+        assert!(Record::read(&annotations).is_err() && Ledger::read(&annotations).is_err(), "{text}");
     }
 }

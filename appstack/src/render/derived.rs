@@ -124,16 +124,3 @@ pub fn lacks_request(resources: Option<&ResourceRequirements>, resource: &str) -
     let sections = resources.into_iter().flat_map(|resources| [&resources.requests, &resources.limits]);
     !sections.flatten().any(|quantities| quantities.contains_key(resource))
 }
-
-/// With this policy, the kubelet puts a failed container's last lines into its pod's status.
-pub const LAST_LINES_POLICY: &str = "FallbackToLogsOnError";
-
-/// Gives that policy to each container that has none. `template` is a pod template.
-pub fn keep_last_lines(template: &mut serde_json::Value) {
-    for list in ["/spec/containers", "/spec/initContainers"] {
-        let containers = template.pointer_mut(list).and_then(|list| list.as_array_mut()).into_iter().flatten();
-        for container in containers.filter_map(|container| container.as_object_mut()) {
-            container.entry("terminationMessagePolicy").or_insert_with(|| LAST_LINES_POLICY.into());
-        }
-    }
-}

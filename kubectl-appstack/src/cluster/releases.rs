@@ -80,7 +80,7 @@ impl Cluster {
     pub async fn ledger(&self, stack: &appstack::AppStack) -> Result<Ledger> {
         let stored = self.get(self.typed::<ConfigMap>(), &Ledger::name(stack)).await?;
         let Some(stored) = stored else { return Ok(Ledger::default()) };
-        Ledger::try_read(stored.annotations()).map_err(|why| {
+        Ledger::read(stored.annotations()).map_err(|why| {
             Error::Refused(format!("ConfigMap {:?} cannot say which steps have run: {why}", stored.name_any()))
         })
     }

@@ -58,13 +58,7 @@ pub enum Unchecked {
 /// The steps' Jobs and the children, as they are before any cluster has a say.
 pub fn offline(stack: &AppStack) -> Vec<Value> {
     let children = render::stack(stack, NamespaceDefaults::default()).children;
-    let as_released = |mut child: Child| {
-        for place in ["/spec/template", "/spec/jobTemplate/spec/template"] {
-            child.object.pointer_mut(place).map(render::keep_last_lines);
-        }
-        child
-    };
-    render::steps(stack).chain(children.into_iter().map(as_released)).map(|child| child.object).collect()
+    render::steps(stack).chain(children).map(|child| child.object).collect()
 }
 
 /// The children once the stack has settled, and whether that is with its spec's release still failed.

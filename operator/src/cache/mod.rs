@@ -57,6 +57,7 @@ pub struct Cache {
     revisions: Arc<Store<Held<Kept>>>,
     config_maps: Arc<Store<Kept>>,
     jobs: Arc<Store<Kept>>,
+    failed_pods: Arc<Store<Kept>>,
     pods: Arc<Store<PodHealth>>,
     step_pods: Arc<Store<JobPod>>,
     member_pods: Arc<Store<JobPod>>,
@@ -88,6 +89,11 @@ impl Cache {
             ),
             config_maps: watches.metadata(&config_maps, ours, Store::new(KeptKind::ConfigMap)),
             jobs: watches.objects(&KeptKind::Job.api_resource(), ours, Store::new(KeptKind::Job)),
+            failed_pods: watches.metadata(
+                &KeptKind::Pod.api_resource(),
+                Filter::Labels(keys::FAILED_OF),
+                Store::new(KeptKind::Pod),
+            ),
             dependents: Dependents::default(),
             carried: CarriedCache::default(),
             unanswered: UnansweredWrites::default(),
@@ -119,6 +125,7 @@ impl Cache {
             }
             KeptKind::ConfigMap => self.config_maps.absorb(answer, sent),
             KeptKind::Job => self.jobs.absorb(answer, sent),
+            KeptKind::Pod => self.failed_pods.absorb(answer, sent),
         }
     }
 
@@ -131,7 +138,8 @@ impl Cache {
 
     fn observe(&self, key: &Key, stack: &CachedStack, revisions: Vec<Kept>, now: Timestamp) -> Observed {
         let (stack, undecodable) = stack.decode();
-        let others = [&self.config_maps, &self.jobs].into_iter().flat_map(|store| store.of_stack(key));
+        let others =
+            [&self.config_maps, &self.jobs, &self.failed_pods].into_iter().flat_map(|store| store.of_stack(key));
         let mut observed = Observed::of(stack, undecodable, now).with_kept(revisions.into_iter().chain(others));
         observed.carried = self.carried.of(key, &observed.stack);
         observed.namespace = self.limit_ranges.shared_in(key).into_iter().collect();

@@ -30,6 +30,10 @@ impl Projection for Kept {
     fn project(object: DynamicObject, &kind: &KeptKind) -> Self {
         Self::of(&object, kind)
     }
+
+    fn stack_of(object: &DynamicObject) -> Option<&str> {
+        [keys::STACK, keys::FAILED_OF].iter().find_map(|key| object.labels().get(*key)).map(String::as_str)
+    }
 }
 
 impl Sizable for Kept {

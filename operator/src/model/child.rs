@@ -6,7 +6,7 @@ use appstack::{
     Digest,
     child::{Content, controller_of, deployed_revision, is_managed, restarted_at},
     keys,
-    render::{Child, ChildKind, LAST_LINES_POLICY, Size},
+    render::{Child, ChildKind, Size},
 };
 use k8s_openapi::jiff::Timestamp;
 use kube::{ResourceExt, api::DynamicObject};
@@ -54,8 +54,8 @@ pub struct Progress {
     pub available: i32,
     pub deadline: Deadline,
     pub restarted_at: Option<Timestamp>,
-    /// Its pods' last lines are reported when they fail.
-    pub keeps_last_lines: bool,
+    /// By its strategy, no pod may run beside those of another template.
+    pub recreates: bool,
     /// Why pods cannot be created.
     pub refusal: Option<Arc<str>>,
 }
@@ -178,7 +178,6 @@ impl Progress {
             Some("NewReplicaSetAvailable") => Deadline::Stopped,
             _ => Deadline::Running,
         };
-        let containers = deployment.data["spec"]["template"]["spec"]["containers"].as_array();
         let refusal = if deadline == Deadline::Blocked { progressing } else { condition(status, "ReplicaFailure") };
         Self {
             is_observed: status["observedGeneration"].as_i64() >= deployment.metadata.generation,
@@ -190,10 +189,7 @@ impl Progress {
             available: count(&status["availableReplicas"]),
             deadline,
             restarted_at: restarted_at(&deployment.data),
-            keeps_last_lines: containers
-                .into_iter()
-                .flatten()
-                .any(|it| it["terminationMessagePolicy"] == LAST_LINES_POLICY),
+            recreates: deployment.data["spec"]["strategy"]["type"] == "Recreate",
             refusal: refusal["message"].as_str().map(Arc::from),
         }
     }

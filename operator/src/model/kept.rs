@@ -1,4 +1,4 @@
-//! Revisions, snapshots and Jobs: objects that are not rendered from the present spec, but kept, relabelled or pruned.
+//! Revisions, snapshots, Jobs and a failed pod: objects that are not rendered from the spec, but kept or pruned.
 
 use std::sync::Arc;
 
@@ -8,7 +8,11 @@ use appstack::{
     keys,
     release::{Ledger, Revision, Unreadable},
 };
-use k8s_openapi::api::{apps::v1::ControllerRevision, batch::v1::Job, core::v1::ConfigMap};
+use k8s_openapi::api::{
+    apps::v1::ControllerRevision,
+    batch::v1::Job,
+    core::v1::{ConfigMap, Pod},
+};
 use kube::{
     ResourceExt,
     api::{ApiResource, DynamicObject},
@@ -22,6 +26,8 @@ pub enum KeptKind {
     /// A snapshot, or the ledger of steps.
     ConfigMap,
     Job,
+    /// The one that is left of a failed release.
+    Pod,
 }
 
 impl KeptKind {
@@ -30,6 +36,7 @@ impl KeptKind {
             Self::Revision => ApiResource::erase::<ControllerRevision>(&()),
             Self::ConfigMap => ApiResource::erase::<ConfigMap>(&()),
             Self::Job => ApiResource::erase::<Job>(&()),
+            Self::Pod => ApiResource::erase::<Pod>(&()),
         }
     }
 }
@@ -50,6 +57,7 @@ pub struct Kept {
 pub enum Content {
     Revision(Arc<Revision>),
     Snapshot,
+    FailedPod,
     Ledger(Arc<Ledger>),
     Job(Arc<LiveJob>),
     /// It is only looked at, whoever owns it.
@@ -69,11 +77,12 @@ impl Content {
                 Ok(revision) => Self::Revision(revision.into()),
                 Err(why) => Self::Unreadable { why, revision: Revision::read(object).map(Arc::new) },
             },
+            KeptKind::Pod => Self::FailedPod,
             KeptKind::Job if annotations.contains_key(keys::STEP) => Self::Job(LiveJob::read(object)?.into()),
             KeptKind::Job => Self::Run(Run::read(object)?.into()),
             KeptKind::ConfigMap if annotations.contains_key(keys::SNAPSHOT_OF) => Self::Snapshot,
             KeptKind::ConfigMap if !object.name_any().ends_with(Ledger::SUFFIX) => return None,
-            KeptKind::ConfigMap => match Ledger::try_read(annotations) {
+            KeptKind::ConfigMap => match Ledger::read(annotations) {
                 Ok(ledger) => Self::Ledger(ledger.into()),
                 Err(why) => Self::Unreadable { why, revision: None },
             },
@@ -83,7 +92,11 @@ impl Content {
 
 impl Kept {
     pub fn of(object: &DynamicObject, kind: KeptKind) -> Self {
-        let is_ours = is_managed(&object.metadata) && object.metadata.deletion_timestamp.is_none();
+        let is_marked = match kind {
+            KeptKind::Pod => controller_of(&object.metadata).is_some(),
+            _ => is_managed(&object.metadata),
+        };
+        let is_ours = is_marked && object.metadata.deletion_timestamp.is_none();
         let listed = object.annotations().get(keys::MANAGED_KEYS).into_iter().flat_map(|list| list.split(','));
         Self {
             kind,

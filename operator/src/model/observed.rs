@@ -107,7 +107,7 @@ impl Observed {
             match content {
                 Content::Revision(revision) => revisions.push(Revision::clone(revision)),
                 Content::Ledger(ledger) => self.ledger.clone_from(ledger),
-                Content::Snapshot | Content::Job(_) | Content::Run(_) | Content::Unreadable { .. } => {}
+                _ => {}
             }
         }
         Self { history: revisions.into_iter().collect(), ..self }
@@ -182,14 +182,8 @@ impl Observed {
 
     /// The stored revision that stands for the spec, or else the one that it renders as.
     pub fn wanted_revision(&self) -> Revision {
-        let render =
-            |last_lines| Revision::render_keeping(last_lines, &self.stack, &self.config_contents(), self.namespace);
-        self.history.revision_for(self.source(), || {
-            // Pods can outlive their revision, as when a backup lacked it.
-            let (rendered, mut deployed) = (render(true), self.children.iter().filter_map(LiveChild::progress));
-            let runs_without = deployed.any(|it| it.revision == Some(rendered.main_id()) && !it.keeps_last_lines);
-            if runs_without { render(false) } else { rendered }
-        })
+        let render = || Revision::render(&self.stack, &self.config_contents(), self.namespace);
+        self.history.revision_for(self.source(), render)
     }
 
     pub fn last_restart(&self, role: &Role) -> Option<&Restart> {
@@ -249,6 +243,16 @@ impl Observed {
 
     pub fn ready_pods_of(&self, revision: &Revision) -> usize {
         self.pods_of(revision).filter(|pod| pod.ready_since.is_some()).count()
+    }
+
+    /// Whether the pod has a log, and can be stopped ahead of its Deployment's own rollback. One that serves cannot.
+    /// Nor can one that still runs under `Recreate`, since the Deployment would no longer wait for it to end.
+    pub fn can_spare(&self, pod: &PodHealth) -> bool {
+        let is_down = pod.crash.as_ref().is_some_and(|crash| crash.is_down);
+        let role = pod.revision.and_then(|id| self.history.with_template(Some(id))?.role_of(id));
+        let may_overlap = !role.and_then(|role| self.progress(role)).is_some_and(|progress| progress.recreates);
+        let is_idle = pod.canary.is_some() || (pod.ready_since.is_none() && may_overlap);
+        !pod.is_over && (is_down || (pod.running_since.is_some() && is_idle))
     }
 
     /// Those of every process.

@@ -10,7 +10,7 @@ use appstack::{
 use k8s_openapi::jiff::SignedDuration;
 use serde_json::{Value, json};
 
-use crate::model::{Content, JobState, Kept, LiveChild, LiveJob, Observed};
+use crate::model::{Content, JobState, Kept, KeptKind, LiveChild, LiveJob, Observed};
 
 /// How far the API server's clock may be behind ours.
 const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
@@ -19,7 +19,7 @@ const CLOCK_SKEW: SignedDuration = SignedDuration::from_mins(5);
 pub enum Housekeeping {
     Delete(Kept),
     /// With a merge patch.
-    Relabel(Kept, Value),
+    Patch(Kept, Value),
 }
 
 pub fn due(observed: &Observed) -> Vec<Housekeeping> {
@@ -53,6 +53,7 @@ pub fn due(observed: &Observed) -> Vec<Housekeeping> {
     let is_unneeded = |kept: &Kept| match &kept.content {
         Some(Content::Revision(revision)) => expendable.contains(&revision.id),
         Some(Content::Snapshot) => is_settled && !needed_snapshots.contains(&kept.name),
+        Some(Content::FailedPod) => history.failed_pod().is_none_or(|pod| pod.name != kept.name),
         Some(Content::Job(job)) => is_superseded(observed, job),
         // A check's Job stays, for its log, until the next attempt.
         Some(Content::Run(run)) => history
@@ -65,7 +66,7 @@ pub fn due(observed: &Observed) -> Vec<Housekeeping> {
         if is_unneeded(kept) {
             Some(Housekeeping::Delete(kept.clone()))
         } else {
-            relabelling(observed, kept).map(|patch| Housekeeping::Relabel(kept.clone(), patch))
+            relabelling(observed, kept).or_else(|| scrubbing(kept)).map(|it| Housekeeping::Patch(kept.clone(), it))
         }
     };
     observed
@@ -84,11 +85,17 @@ fn is_superseded(observed: &Observed, job: &LiveJob) -> bool {
     !(job.is_active() || is_unrecorded || (is_latest && is_listed))
 }
 
+/// Stores a record again, without the container's output that 0.2.0 put there.
+fn scrubbing(kept: &Kept) -> Option<Value> {
+    let Some(Content::Revision(revision)) = &kept.content else { return None };
+    revision.record.last_lines.is_some().then(|| revision.to_patch())
+}
+
 /// Also takes back what a restore from backup left without an owner.
 fn relabelling(observed: &Observed, kept: &Kept) -> Option<Value> {
     let mut common = observed.stack.spec.common_labels.clone().unwrap_or_default();
     common.retain(|key, _| key != keys::STACK && key != keys::MANAGED_BY);
-    if kept.controller_uid.is_some() && kept.common_labels == common {
+    if kept.kind == KeptKind::Pod || (kept.controller_uid.is_some() && kept.common_labels == common) {
         return None;
     }
     let wanted = render::owned(&observed.stack, kept.name.clone(), Metadata::default());

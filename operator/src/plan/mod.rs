@@ -2,6 +2,7 @@
 //! the spec, so until there is one nothing is written.
 
 mod canary;
+mod failed_pod;
 mod housekeeping;
 mod order;
 mod request;
@@ -18,7 +19,7 @@ use appstack::{
 
 use k8s_openapi::jiff::Timestamp;
 
-pub use self::{housekeeping::Housekeeping, request::Request};
+pub use self::{failed_pod::keeping, housekeeping::Housekeeping, request::Request};
 use crate::{
     model::{ChildId, LiveChild, Observed, Role, Slot},
     release::{Release, State},
@@ -28,6 +29,8 @@ use crate::{
 pub struct Plan {
     /// The children that the spec calls for.
     pub wanted: Vec<ChildId>,
+    /// The pod to keep for its log, ahead of the writes that would delete it.
+    pub failed_pod: Option<String>,
     /// What it takes for the children to match the spec, in order.
     pub writes: Vec<Write>,
     /// A Service among the writes that would select the pods of a canary that the watches have not shown.
@@ -162,6 +165,7 @@ pub fn plan(observed: &Observed, release: &Release) -> Plan {
     let lets_canaries_in = service.filter(|_| canary.hold.is_none() && observed.may_have_a_canary()).cloned();
     Plan {
         wanted,
+        failed_pod: failed_pod::due(observed).filter(|_| !is_left_alone),
         writes: order::writes(observed, puts, unwanted, service_leads),
         lets_canaries_in,
         awaited_route,

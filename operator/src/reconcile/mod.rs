@@ -5,8 +5,9 @@ mod moves;
 
 use std::time::Duration;
 
-use appstack::AppStack;
+use appstack::{AppStack, keys};
 use k8s_openapi::jiff::Timestamp;
+use kube::ResourceExt;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tracing::warn;
@@ -15,8 +16,8 @@ use crate::{
     api::{self, Api, Connection},
     cache::{Cache, Reader},
     checks::Checks,
-    model::{Carried, Key, Milestone, Observed, Outcome, Problem, Vitals},
-    plan::Housekeeping,
+    model::{Carried, KeptKind, Key, Milestone, Observed, Outcome, Problem, Vitals},
+    plan::{Housekeeping, keeping},
     queue::Next,
     release::{Trial, decide},
     report::report,
@@ -101,6 +102,12 @@ impl Pass<'_> {
         let mut outcome = Outcome::default();
         let observed = self.advance_release(observed, &mut outcome).await?;
         let plan = self.confirmed_plan(&observed, &mut outcome).await;
+        if let Some(pod) = &plan.failed_pod {
+            // A rollback matters more than a log.
+            if let Err(error) = self.keep_failed_pod(&observed.stack, pod).await {
+                warn!(pod, %error, "cannot keep a failed pod");
+            }
+        }
         let executed = self.write_children(&observed.stack, &plan, &mut outcome).await;
         let observed = observed.after(&outcome);
         let release = decide(&observed, now);
@@ -138,6 +145,15 @@ impl Pass<'_> {
         is_current.then_some(()).ok_or(Outdated)
     }
 
+    async fn keep_failed_pod(&self, stack: &AppStack, name: &str) -> Result<(), api::Error> {
+        let pod = self.reader.kept(KeptKind::Pod, name).await?;
+        match pod.filter(|pod| pod.metadata.deletion_timestamp.is_none() && !pod.labels().contains_key(keys::FAILED_OF))
+        {
+            Some(pod) => self.writer.keep_pod(name, &keeping(&pod, stack)).await,
+            None => Ok(()),
+        }
+    }
+
     /// Says whether all was done. None of it is worth holding up the status for.
     async fn keep_house(&self, observed: &Observed, tasks: &[Housekeeping]) -> bool {
         if !tasks.is_empty() && self.confirm(&observed.stack).await.is_err() {
@@ -145,13 +161,11 @@ impl Pass<'_> {
         }
         for task in tasks {
             let (kept, done) = match task {
-                Housekeeping::Relabel(kept, patch) => {
-                    (kept, self.writer.patch_kept(kept, patch.clone()).await.map(drop))
-                }
+                Housekeeping::Patch(kept, patch) => (kept, self.writer.patch_kept(kept, patch.clone()).await.map(drop)),
                 Housekeeping::Delete(kept) => (kept, self.writer.delete_kept(kept).await),
             };
             if let Err(error) = done {
-                warn!(kind = ?kept.kind, name = kept.name, %error, "cannot relabel or prune; retrying");
+                warn!(kind = ?kept.kind, name = kept.name, %error, "cannot patch or prune; retrying");
                 return false;
             }
         }

@@ -4,7 +4,7 @@ use appstack::{
     Digest, RolloutSection,
     diagnosis::{Diagnosis, Limits, PodHealth, after, diagnose},
     keys,
-    release::{Phase, Record, Revision},
+    release::{FailedPod, Phase, Record, Revision},
     status::{Failure, Reason},
 };
 use k8s_openapi::{
@@ -171,7 +171,7 @@ impl<'a> Attempt<'a> {
         let target = self.observed.history.predecessor()?.id;
         let why = annotations.get(keys::ABORT_REASON).map(|why| format!(": {why}")).unwrap_or_default();
         let cause = Diagnosis { reason: Reason::Aborted, message: format!("it was aborted{why}") };
-        Some(self.failure_to(Some(target), self.now, cause).amended(|record| {
+        Some(self.failure_to(Some(target), self.now, &Role::Main, cause).amended(|record| {
             (record.abort, record.was_stable) = (Some(asked.clone()), false);
         }))
     }
@@ -283,12 +283,17 @@ impl<'a> Attempt<'a> {
         let shared = self.trouble_of_earlier_pods().filter(|_| cause.reason != Reason::CheckFailed);
         let remark = shared.as_ref().map(|it| format!("; the serving pods were failing too: {}", it.message));
         let cause = Diagnosis { message: role.says(cause.message) + &remark.unwrap_or_default(), ..cause };
-        let pods = self.judged().filter(|part| part.role == role).flat_map(Part::pods);
-        let crashes = pods.filter_map(|pod| Some((pod.crash.as_ref()?.restarts, pod.last_lines.as_deref()?)));
-        let last_lines = crashes.max_by_key(|(restarts, _)| *restarts).map(|(_, lines)| lines.clone());
-        self.failure_to(self.fallback().map(|fallback| fallback.id), at, cause).amended(|record| {
-            (record.last_lines, record.shared_trouble) = (last_lines, shared.is_some());
-        })
+        self.failure_to(self.fallback().map(|fallback| fallback.id), at, role, cause)
+            .amended(|record| record.shared_trouble = shared.is_some())
+    }
+
+    /// Of the role's pods, the one whose log says most. While there is a canary, it stands for the main pods.
+    fn failed_pod(&self, role: &Role) -> Option<FailedPod> {
+        let parts = self.judged().filter(|part| part.role == role || *part.role == Role::Canary);
+        let spare = parts.flat_map(Part::pods).filter(|pod| self.observed.can_spare(pod));
+        let pod =
+            spare.max_by_key(|pod| (pod.crash.as_ref().map(|crash| (crash.is_down, crash.restarts)), &pod.name))?;
+        Some(FailedPod { name: pod.name.clone(), container: pod.crash.as_ref().map(|crash| crash.container.clone()) })
     }
 
     /// Of the pods that it was to replace.
@@ -302,11 +307,11 @@ impl<'a> Attempt<'a> {
         diagnose(pods.iter().copied(), None, None, self.now).or_else(|| Some(crash?.diagnosis.clone()))
     }
 
-    fn failure_to(&self, fallback: Option<Digest>, at: Timestamp, cause: Diagnosis) -> Prospect {
+    fn failure_to(&self, fallback: Option<Digest>, at: Timestamp, role: &Role, cause: Diagnosis) -> Prospect {
         let milestone = if fallback.is_some() { Milestone::RolledBack } else { Milestone::Failed };
         self.transition(at, milestone, |record| {
             (record.phase, record.rolled_back_to) = (Phase::Failed, fallback);
-            (record.last_lines, record.shared_trouble) = (None, false);
+            (record.failed_pod, record.shared_trouble) = (self.failed_pod(role), false);
             record.failure = Some(Failure {
                 revision: self.revision.number,
                 image: self.revision.image.clone(),

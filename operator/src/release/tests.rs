@@ -58,7 +58,10 @@ fn showing(reason: Reason, since: i64, allowance: i64) -> PodHealth {
 
 fn restarted(restarts: i32, second: i64) -> PodHealth {
     let diagnosis = Diagnosis { reason: Reason::ContainerCrashed, message: "exited".to_owned() };
-    PodHealth { crash: Some(Crash { diagnosis, restarts, at: at(second) }), ..ready_at(second) }
+    PodHealth {
+        crash: Some(Crash { diagnosis, container: "api".to_owned(), restarts, is_down: false, at: at(second) }),
+        ..ready_at(second)
+    }
 }
 
 /// Revision 1 is stable, having taken `startup` seconds to start. Revision 2 opened at second 1000.

@@ -91,7 +91,9 @@ impl Pod {
             running_since: self.can_start().then(|| at(self.created)),
             crash: (reason == Reason::ContainerCrashed).then(|| Crash {
                 diagnosis: diagnosis(reason),
+                container: "api".to_owned(),
                 restarts: restarts.try_into().unwrap(),
+                is_down: true,
                 at: at(since + restarts * RESTARTS_EVERY),
             }),
             symptom: self.ready_since(now).is_none().then_some(symptom),

@@ -64,6 +64,11 @@ impl Writer<'_> {
         Ok(self.cache.absorb_kept(kept.kind, self.note(&answer), sent))
     }
 
+    /// Whatever its kubelet has reported since it was read. The watches of its old labels then see it go.
+    pub async fn keep_pod(&self, name: &str, patch: &Value) -> Result<(), Error> {
+        self.api.merge(&KeptKind::Pod.api_resource(), name, patch).await.map(drop)
+    }
+
     /// Only if it is as it was read.
     pub async fn delete_kept(&self, kept: &Kept) -> Result<(), Error> {
         self.api.delete(&kept.kind.api_resource(), &kept.name, kept.resource_version.clone()).await.map(drop)

@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use k8s_openapi::api::core::v1::{Container, Pod};
+use k8s_openapi::api::core::v1::{Container, ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::{Value, json};
@@ -37,6 +37,9 @@ pub fn tag(container: &Container) -> &str {
 
 /// The status to write now, if any. A pod is reported once, and after that only when a container restarts.
 pub fn next(pod: &Pod, now: Timestamp) -> Option<Value> {
+    if pod.spec.as_ref().is_some_and(|spec| spec.active_deadline_seconds == Some(1)) {
+        return stopped(pod, now);
+    }
     if has(pod, Behaviour::Manual) {
         return None;
     }
@@ -57,7 +60,7 @@ pub fn healthy(pod: &Pod, now: Timestamp) -> Value {
 }
 
 pub fn is_crashing(pod: &Pod) -> bool {
-    has(pod, Behaviour::Crash) && !is_job(pod)
+    has(pod, Behaviour::Crash) && !is_job(pod) && pod.spec.iter().all(|spec| spec.active_deadline_seconds.is_none())
 }
 
 fn is_job(pod: &Pod) -> bool {
@@ -79,6 +82,26 @@ fn ended(pod: &Pod, now: Timestamp) -> Value {
         "phase": if code == 0 { "Succeeded" } else { "Failed" }, "startTime": Time(now),
         "containerStatuses": statuses,
     })
+}
+
+/// A pod whose deadline has passed stays, with each container's last exit.
+fn stopped(pod: &Pod, now: Timestamp) -> Option<Value> {
+    let status = pod.status.as_ref().filter(|status| status.phase.as_deref() != Some("Failed"))?;
+    let stop = |container: &ContainerStatus| {
+        let is_running = container.state.as_ref().is_some_and(|state| state.running.is_some());
+        let crash = container.last_state.as_ref().and_then(|state| state.terminated.as_ref()).filter(|_| !is_running);
+        let exit = crash.map_or_else(|| json!({"exitCode": 0, "finishedAt": Time(now)}), |crash| json!(crash));
+        json!({
+            "name": container.name, "image": container.image, "imageID": "", "ready": false,
+            "restartCount": container.restart_count, "state": {"terminated": exit},
+        })
+    };
+    let unready = |kind: &str| json!({"type": kind, "status": "False", "lastTransitionTime": Time(now)});
+    Some(json!({
+        "phase": "Failed", "reason": "DeadlineExceeded",
+        "conditions": [unready("ContainersReady"), unready("Ready")],
+        "containerStatuses": status.container_statuses.iter().flatten().map(stop).collect::<Vec<_>>(),
+    }))
 }
 
 fn has(pod: &Pod, behaviour: Behaviour) -> bool {

@@ -6,6 +6,7 @@ mod canaries;
 mod children;
 mod config;
 mod dependencies;
+mod failed_pod;
 mod invalid;
 mod leadership;
 mod observability;
@@ -24,7 +25,7 @@ mod traffic;
 mod windows;
 
 use appstack::{
-    AppStack,
+    AppStack, keys,
     release::{History, Phase, Revision},
     status::ConditionType,
 };
@@ -33,6 +34,7 @@ use k8s_openapi::api::{
     apps::v1::{ControllerRevision, Deployment},
     core::v1::{Container, Pod},
 };
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 fn web() -> Value {
@@ -73,10 +75,10 @@ fn wait_stable(sandbox: &Sandbox) {
     eventually("a stable revision", || (history(sandbox).head()?.record.phase == Phase::Stable).then_some(()));
 }
 
-/// The names of the pods that are not being deleted.
+/// The names of the pods that are neither being deleted nor kept for their log.
 fn pods(sandbox: &Sandbox) -> Vec<String> {
     let pods = sandbox.list::<Pod>().into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none());
-    pods.filter_map(|pod| pod.metadata.name).collect()
+    pods.filter(|pod| !pod.labels().contains_key(keys::FAILED_OF)).map(|pod| pod.name_any()).collect()
 }
 
 fn main_container(deployment: &Deployment) -> &Container {
@@ -84,7 +86,7 @@ fn main_container(deployment: &Deployment) -> &Container {
 }
 
 /// The local cluster has one etcd, which orders the versions of every kind.
-fn version(object: &impl kube::ResourceExt) -> u64 {
+fn version(object: &impl ResourceExt) -> u64 {
     object.resource_version().unwrap().parse().unwrap()
 }
 
