@@ -17,6 +17,9 @@ use crate::{keys, render::is_native_sidecar, status::Reason};
 const INJECTED: [&str; 6] =
     ["linkerd-proxy", "istio-proxy", "consul-dataplane", "kuma-sidecar", "envoy", "vault-agent"];
 
+/// A container that exits with 0 any sooner has not started to work.
+const SHORTEST_SHIFT: SignedDuration = SignedDuration::from_secs(10);
+
 /// It comes first in the template, but a webhook may have put another before it in the pod.
 pub fn main_container(pod: &Pod) -> Option<&Container> {
     let containers = &pod.spec.as_ref()?.containers;
@@ -134,6 +137,20 @@ impl<'a> Observation<'a> {
             is_down,
             at,
         })
+    }
+
+    /// Whether it last exited with 0 after some time at work, as a queue worker with a time limit does.
+    pub fn has_ended_a_shift(&self) -> bool {
+        let lasted = |exit: &ContainerStateTerminated| {
+            Some(exit.finished_at.as_ref()?.0.duration_since(exit.started_at.as_ref()?.0))
+        };
+        let exit = self.exits().next().filter(|exit| !self.is_meant_to_end && exit.exit_code == 0);
+        exit.and_then(lasted) >= Some(SHORTEST_SHIFT)
+    }
+
+    /// Whether it is ready, or is an init container that has done its work.
+    pub fn is_ready(&self) -> bool {
+        self.status.ready
     }
 
     /// Sidecars are stopped by a signal once a step has ended, which explains nothing.

@@ -33,6 +33,9 @@ pub struct PodHealth {
     /// When its newest container started.
     pub running_since: Option<Timestamp>,
     pub crash: Option<Crash>,
+    /// A container of a pod that takes no requests has exited with 0 after some time at work. That is no crash, unless
+    /// the kubelet stopped it, and between two such shifts the pod counts as ready.
+    pub shift_end: Option<Box<Crash>>,
     pub symptom: Option<Symptom>,
     /// Its volumes are not all mounted yet. Only an event can say why.
     pub is_mounting: bool,
@@ -79,7 +82,16 @@ impl PodHealth {
         let ready = condition(status, if is_gated { "ContainersReady" } else { "Ready" });
         health.ready_since = ready.filter(|ready| ready.status == "True").and_then(changed_at);
         health.running_since = containers.iter().filter_map(Observation::running_since).max();
-        health.crash = containers.iter().filter_map(Observation::crash).max_by_key(|crash| (crash.restarts, crash.at));
+        let may_rest = pod.labels().contains_key(keys::PROCESS) || !takes_requests(spec, is_derived(Derived::PreStop));
+        let (in_shifts, others): (Vec<_>, Vec<_>) =
+            containers.iter().partition(|it| may_rest && it.has_ended_a_shift());
+        health.crash = others.iter().filter_map(|it| it.crash()).max_by_key(|crash| (crash.restarts, crash.at));
+        health.shift_end = in_shifts.first().and_then(|it| it.crash()).map(Box::new);
+        let is_sound =
+            in_shifts.iter().all(|it| it.is_ready() || it.is_down()) && others.iter().all(|it| it.is_ready());
+        if health.shift_end.is_some() && is_sound {
+            health.ready_since = status.start_time.as_ref().map(|time| time.0);
+        }
         if health.ready_since.is_some() {
             return health;
         }
@@ -117,7 +129,14 @@ impl PodHealth {
 
     /// How long it ran before it turned ready.
     pub fn startup(&self) -> Option<SignedDuration> {
-        Some(self.ready_since?.duration_since(self.running_since?))
+        Some(self.ready_since?.duration_since(self.running_since?)).filter(|_| self.shift_end.is_none())
+    }
+
+    /// Takes in that the kubelet has stopped a container, for failing a probe. Many exit with 0 when told to stop.
+    pub fn note_kill(&mut self) {
+        let Some(mut crash) = self.shift_end.take() else { return };
+        crash.diagnosis.message.push_str(", when the kubelet stopped it for failing its liveness or startup probe");
+        self.crash.get_or_insert(*crash);
     }
 
     /// A pod does not say when an error began. Without this, one that ends a long pull would seem as old as the pull.
@@ -167,6 +186,11 @@ impl PodHealth {
         }
         symptom.diagnosis.message = format!("a volume cannot be mounted: {words}");
     }
+}
+
+/// `preStop` is derived only for the pods behind a Service.
+fn takes_requests(spec: &PodSpec, has_derived_pre_stop: bool) -> bool {
+    has_derived_pre_stop || spec.containers.iter().any(|it| it.ports.is_some() || it.readiness_probe.is_some())
 }
 
 /// What an unready pod waits for when none of its containers is the cause.

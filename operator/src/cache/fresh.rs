@@ -116,7 +116,7 @@ impl Reader<'_> {
             observed.step_pods = pods.into_iter().map(dated).collect();
         }
         let step_pods = observed.step_pods.iter_mut().map(|pod| &mut pod.health);
-        self.note_pulls(observed.pods.iter_mut().chain(&mut observed.canary_pods).chain(step_pods).collect()).await?;
+        self.note_events(observed.pods.iter_mut().chain(&mut observed.canary_pods).chain(step_pods).collect()).await?;
         Ok(observed)
     }
 
@@ -167,14 +167,17 @@ impl Reader<'_> {
         Ok(observed.with_kept(objects))
     }
 
-    async fn note_pulls(&self, pods: Vec<&mut PodHealth>) -> Result<(), Error> {
-        for pod in pods {
+    /// Takes in what only a pod's events can tell.
+    async fn note_events(&self, pods: Vec<&mut PodHealth>) -> Result<(), Error> {
+        for pod in pods.into_iter().filter(|pod| pod.cannot_pull() || pod.shift_end.is_some()) {
             let about =
                 ListParams::default().fields(&format!("involvedObject.kind=Pod,involvedObject.name={}", pod.name));
-            if pod.cannot_pull()
-                && is_pulling_again(&self.api.list(&ApiResource::erase::<Event>(&()), about, |it| it).await?)
-            {
+            let events = self.api.list(&ApiResource::erase::<Event>(&()), about, |it| it).await?;
+            if pod.cannot_pull() && is_pulling_again(&events) {
                 pod.note_pull();
+            }
+            if events.iter().any(|event| event.data["reason"] == "Killing") {
+                pod.note_kill();
             }
         }
         Ok(())

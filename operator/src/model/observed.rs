@@ -320,6 +320,20 @@ impl Observed {
         self.owned().filter(|child| child.slot.role == *role).find_map(LiveChild::progress)
     }
 
+    /// The same, with the pods that rest between two shifts counted as available. The kubelet makes them wait longer
+    /// each time, so they would seldom all be available at once.
+    pub fn progress_with_shifts(&self, role: &Role) -> Option<Progress> {
+        let progress = self.progress(role)?;
+        let pods = if *role == Role::Canary { &self.canary_pods } else { &self.pods };
+        let ready = pods.iter().filter(|pod| pod.revision == progress.revision && pod.ready_since.is_some());
+        let (in_shifts, others) = ready.fold((0, 0), |(in_shifts, others), pod| match pod.shift_end {
+            Some(_) => (in_shifts + 1, others),
+            None => (in_shifts, others + 1),
+        });
+        let available = progress.available.max(in_shifts + progress.available.min(others));
+        Some(Progress { available, ..progress.clone() })
+    }
+
     pub fn autoscaler(&self, role: &Role) -> Option<&Scaling> {
         self.owned().filter(|child| child.slot.role == *role).find_map(LiveChild::scaling)
     }

@@ -48,8 +48,8 @@ impl<'a> Part<'a> {
     }
 
     /// Its Deployment's, if the controller has seen this template.
-    pub fn progress(self) -> Option<&'a Progress> {
-        self.observed.progress(self.role).filter(|progress| {
+    pub fn progress(self) -> Option<Progress> {
+        self.observed.progress_with_shifts(self.role).filter(|progress| {
             (progress.is_observed || progress.deadline == Deadline::Blocked) && progress.revision == Some(self.template)
         })
     }

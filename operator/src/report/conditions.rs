@@ -54,7 +54,7 @@ pub fn conditions(
 }
 
 fn available(observed: &Observed) -> Statement {
-    let Some(progress) = observed.progress(&Role::Main) else {
+    let Some(progress) = &observed.progress_with_shifts(&Role::Main) else {
         return (false, Reason::MinimumReplicasUnavailable, "there is no Deployment".to_owned());
     };
     let holds = progress.available >= quorum(pods_counted_on(&observed.stack, progress.desired));

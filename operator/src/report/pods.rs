@@ -60,8 +60,9 @@ struct Pods<'a> {
 impl Pods<'_> {
     fn of(&self, role: &Role) -> Verdict {
         let rolling = |progress: String| Progressing.because(Reason::RollingOut, role.says(progress));
-        let progress = self.observed.progress(role).filter(|it| it.revision == self.revision.template_id(role));
-        let Some(progress) = progress else { return rolling("waiting for the Deployment".into()) };
+        let progress =
+            self.observed.progress_with_shifts(role).filter(|it| it.revision == self.revision.template_id(role));
+        let Some(progress) = &progress else { return rolling("waiting for the Deployment".into()) };
         let &Progress { desired, total, updated, .. } = progress;
         let is_scaled = *role == Role::Main && has_outside_scaler(&self.observed.stack);
         let size = if is_scaled { Size::LeftToOthers } else { self.observed.size(role) };

@@ -191,7 +191,7 @@ impl<'a> Trial<'a> {
     pub(super) fn deadline(&self) -> Option<Prospect> {
         let (part, since) = (self.part(), self.stopwatch.short_since?);
         let refused = self.observed.carried.refusals.iter().find(|(id, _)| *id == part.template);
-        let of_pods = diagnose(part.pods(), part.progress().and_then(|it| it.refusal.as_deref()), None, self.now);
+        let of_pods = diagnose(part.pods(), part.progress().and_then(|it| it.refusal).as_deref(), None, self.now);
         let cause =
             refused.map(|(_, words)| format!("the API server refuses it: {words}")).or(of_pods.map(|it| it.message));
         Some(self.attempt.stall(since, &Role::Canary, cause))

@@ -19,6 +19,7 @@ mod releases;
 mod repair;
 mod rest;
 mod secrets;
+mod shifts;
 mod spec;
 mod status;
 mod traffic;
