@@ -6,7 +6,11 @@ use appstack::{
     Digest,
     diagnosis::after,
     keys,
-    release::log::{Restart, Restarts, keep_latest},
+    release::{
+        Revision,
+        log::{Restart, Restarts, keep_latest},
+        secrets::Use,
+    },
 };
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use kube::ResourceExt;
@@ -23,10 +27,14 @@ pub fn due(observed: &Observed, now: Timestamp) -> Option<Box<Transition>> {
     let has_changed = |(name, digest): &(&String, &Digest)| known.secrets.get(*name).is_some_and(|it| it != *digest);
     let changed = next.secrets.iter().filter(has_changed).filter(|_| next.seen_by == known.seen_by);
     let changed: Vec<_> = changed.map(|(name, _)| name.clone()).collect();
+    // Pods that require a Secret cannot have started without it.
+    let is_outdated = |revision: &Revision, role: &Role, secret: &String| {
+        revision.use_of_secret(role, secret).is_some_and(|it| it == Use::Optional || known.secrets[secret] != absent())
+    };
     let is_called_for = |role: &Role, progress: &Progress| {
         let runs = observed.history.with_template(progress.revision);
         request.is_some_and(|it| it.split_once('/').is_none_or(|(_, worker)| role.process() == Some(worker)))
-            || runs.is_some_and(|revision| changed.iter().any(|secret| revision.uses_secret(role, secret)))
+            || runs.is_some_and(|revision| changed.iter().any(|secret| is_outdated(revision, role, secret)))
     };
 
     let latest = deployments(observed).filter_map(|(_, progress)| progress.restarted_at).max();
@@ -48,15 +56,21 @@ pub fn due(observed: &Observed, now: Timestamp) -> Option<Box<Transition>> {
 
 /// What is `known`, with the annotation and the Secrets as they are now. One that is missing keeps its last digest.
 pub fn seen(observed: &Observed, known: &Restarts) -> Restarts {
-    let digest =
-        |(name, live): (&String, &Option<Digest>)| Some((name.clone(), live.or(known.secrets.get(name).copied())?));
-    let secrets = observed.secrets.iter().flatten().filter_map(digest).collect();
+    let digest = |(name, live): (&String, &Option<Digest>)| {
+        (name.clone(), live.or(known.secrets.get(name).copied()).unwrap_or_else(absent))
+    };
+    let secrets = observed.secrets.iter().flatten().map(digest).collect();
     Restarts {
         request: observed.stack.annotations().get(keys::RESTART).or(known.request.as_ref()).cloned(),
         seen_by: observed.stack.uid().filter(|_| observed.secrets.iter().flatten().next().is_some()),
         secrets,
         log: known.log.clone(),
     }
+}
+
+/// Stands for a Secret that has never been seen to exist.
+fn absent() -> Digest {
+    Digest::of(&())
 }
 
 fn restart(observed: &Observed, at: Timestamp, concerns: impl Fn(&Role, &Progress) -> bool) -> Option<Restart> {

@@ -121,3 +121,15 @@ fn by_default_the_operator_reads_no_secret_and_says_so() {
     let requests = sandbox.operator_requests();
     assert!(!requests.is_empty() && requests.iter().all(|request| request.resource != "secrets"));
 }
+
+#[test]
+fn a_secret_that_appears_restarts_the_pods_that_could_start_without_it() {
+    let late = |optional| json!([{"secretRef": {"name": "late", "optional": optional}}]);
+    let mail = json!({"name": "mail", "args": ["mail"], "envFrom": late(false)});
+    let edit = json!({"envFrom": late(true), "workers": [mail], "rollout": {"followSecrets": ["late"]}});
+    let (sandbox, _operator) = followed(with(web(), &edit));
+    sandbox.kubectl(&["create", "secret", "generic", "late", "--from-literal=KEY=1"]).ok();
+    sandbox.wait_for("api", "be restarted", |it: &Deployment| restarted_at(it).is_string());
+    sandbox.settle();
+    assert!(restarted_at(&sandbox.get("api-mail").unwrap()).is_null());
+}
