@@ -37,7 +37,8 @@ impl Reader<'_> {
     pub async fn observe(&self, now: Timestamp) -> Result<Option<Observed>, Error> {
         match self.watched(now).await?.filter(|observed| !observed.is_deleting()) {
             Some(observed) if observed.invalid.is_empty() => {
-                let observed = self.with_config(observed, now).await?;
+                let mut observed = self.with_config(observed, now).await?;
+                observed.note_wanted(now);
                 let observed = self.with_secrets(observed, now).await?;
                 self.with_unlabelled(observed).await.map(Some)
             }

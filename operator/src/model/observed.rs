@@ -63,6 +63,8 @@ pub struct Carried {
     /// The templates that the API server would not let a Deployment have, and its words.
     pub refusals: Vec<(Digest, String)>,
     pub stopwatch: Option<Stopwatch>,
+    /// For a stack with dependencies: a digest of what its spec asks to release, and when that was first seen.
+    pub wanted_since: Option<(Digest, Timestamp)>,
 }
 
 impl Observed {
@@ -170,6 +172,14 @@ impl Observed {
         let (of_workers, of_jobs): (Vec<_>, _) = pods.into_iter().partition(|pod| pod.job.is_empty());
         self.pods.extend(of_workers.into_iter().map(|pod| pod.health));
         self.run_pods = of_jobs;
+    }
+
+    /// Call it once the ConfigMaps are known.
+    pub fn note_wanted(&mut self, now: Timestamp) {
+        let spec = &self.stack.spec;
+        let wanted = (!spec.dependencies().is_empty()).then(|| Digest::of(&(self.source(), spec.steps())));
+        let earlier = self.carried.wanted_since;
+        self.carried.wanted_since = wanted.map(|it| earlier.filter(|(known, _)| *known == it).unwrap_or((it, now)));
     }
 
     pub fn is_deleting(&self) -> bool {

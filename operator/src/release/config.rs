@@ -6,8 +6,8 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 use super::moves::Move;
 use crate::model::{KeptKind, Observed, UsedConfig};
 
-/// One apply often writes a ConfigMap just before its stack, and should be one release.
-const SETTLES_FOR: SignedDuration = SignedDuration::from_secs(5);
+/// One apply writes its objects one by one. A release waits this long for the rest of them.
+pub const SETTLES_FOR: SignedDuration = SignedDuration::from_secs(5);
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum ConfigWait {

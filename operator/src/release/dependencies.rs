@@ -2,10 +2,12 @@
 
 use std::collections::HashSet;
 
-use appstack::{AppStack, Dependency, status::Reason};
+use appstack::{AppStack, Dependency, diagnosis::after, status::Reason};
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
-use crate::model::{Peer, Peers};
+use super::config::SETTLES_FOR;
+use crate::model::{Observed, Peer, Peers};
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Blocker {
@@ -13,6 +15,8 @@ pub enum Blocker {
     Stack { name: String, why: String },
     /// The stacks that each wait for the next.
     Cycle(String),
+    /// The apply that changed this stack may be about to change a dependency, which until then looks Ready.
+    Settling { until: Timestamp },
 }
 
 fn is_waiting(peer: &Peer) -> bool {
@@ -37,7 +41,12 @@ fn objection(dependent: &Peer, dependency: &Dependency, peer: Option<&Peer>) -> 
     peer.unready.as_ref().map(|reason| format!("is not Ready ({reason})"))
 }
 
-pub fn blocker(stack: &AppStack, peers: &Peers) -> Option<Blocker> {
+pub fn wait(observed: &Observed, now: Timestamp) -> Option<Blocker> {
+    let until = observed.carried.wanted_since.map(|(_, since)| after(since, SETTLES_FOR)).filter(|until| now < *until);
+    blocker(&observed.stack, &observed.peers).or(until.map(|until| Blocker::Settling { until }))
+}
+
+fn blocker(stack: &AppStack, peers: &Peers) -> Option<Blocker> {
     let (this, name) = (Peer::of(stack), stack.name_any());
     let peer = |name: &str| peers.get(name).and_then(Option::as_ref);
     let (blocker, why) = this

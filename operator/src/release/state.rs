@@ -70,16 +70,16 @@ impl<'a> State<'a> {
         }
         match open::next(observed, source, now) {
             open::Next::Open(opening) => {
-                Self::held(observed, is_new(observed, &opening)).unwrap_or(Self::Opening(opening))
+                Self::held(observed, is_new(observed, &opening), now).unwrap_or(Self::Opening(opening))
             }
             open::Next::Continue(head) => {
-                Self::held(observed, false).unwrap_or_else(|| Self::of_attempt(Attempt::of(observed, head, now)))
+                Self::held(observed, false, now).unwrap_or_else(|| Self::of_attempt(Attempt::of(observed, head, now)))
             }
         }
     }
 
     /// What must come first, for a spec with steps that have not run or for a revision that `is_new`.
-    fn held(observed: &'a Observed, is_new: bool) -> Option<Self> {
+    fn held(observed: &'a Observed, is_new: bool, now: Timestamp) -> Option<Self> {
         if let Some((name, why)) = observed.unreadable(KeptKind::ConfigMap)
             && !observed.stack.spec.steps().is_empty()
         {
@@ -93,7 +93,7 @@ impl<'a> State<'a> {
         if let Some(step) = steps.under_way() {
             return Some(Self::PreDeploy(step));
         }
-        if let Some(blocker) = dependencies::blocker(&observed.stack, &observed.peers) {
+        if let Some(blocker) = dependencies::wait(observed, now) {
             return Some(Self::WaitingForDependency(blocker));
         }
         steps.next().map(Self::PreDeploy)
@@ -135,7 +135,11 @@ impl<'a> State<'a> {
 
     /// For a state that time alone ends.
     pub(super) fn ends_at(&self) -> Option<Timestamp> {
-        if let Self::WaitingForConfig(ConfigWait::Settling { until, .. }) = self { Some(*until) } else { None }
+        match self {
+            Self::WaitingForConfig(ConfigWait::Settling { until, .. })
+            | Self::WaitingForDependency(Blocker::Settling { until }) => Some(*until),
+            _ => None,
+        }
     }
 }
 

@@ -34,6 +34,9 @@ pub fn verdict(observed: &Observed, state: &State, outcome: &Outcome, now: Times
         State::WaitingForDependency(Blocker::Cycle(cycle)) => {
             Stalled.because(Reason::WaitingForDependency, format!("dependency cycle: {cycle}"))
         }
+        State::WaitingForDependency(Blocker::Settling { .. }) => {
+            Progressing.because(Reason::RollingOut, "its release is about to start, unless a dependency changes too")
+        }
         State::PreDeploy(step) => of_step(step),
         State::Opening(_) => Progressing.because(Reason::RollingOut, "the spec's release has not started"),
         State::Canary(trial) => super::canary::verdict(trial),

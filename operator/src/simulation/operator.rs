@@ -171,6 +171,7 @@ impl Operator {
             peers: [("db".to_owned(), Some(peer))].into(),
             ..Observed::of(cluster.stack.clone(), Vec::new(), at(now))
         };
+        observed.note_wanted(at(now));
         observed.set_pods(cluster.pods.iter().map(|pod| pod.health(now)).collect());
         observed.with_kept(cluster.kept.values().map(|(_, kept)| kept.clone()))
     }

@@ -88,3 +88,16 @@ fn going_back_to_a_revision_that_served_waits_for_nothing() {
 
     assert_eq!(sandbox.wait_ready("worker").status.unwrap().revision.unwrap().image, "api:1");
 }
+
+#[test]
+fn a_dependent_that_is_applied_just_before_its_dependency_waits_for_that_ones_migration() {
+    let (sandbox, on_api) = (running(web()), json!({"name": "api"}));
+    sandbox.apply_stack("worker", dependent("worker:1", &on_api));
+    sandbox.wait_ready("worker");
+
+    sandbox.apply_stack("worker", dependent("worker:2", &on_api));
+    sandbox.wait_for("worker", "be seen", |stack: &AppStack| stack.current_condition(ConditionType::Ready).is_some());
+    sandbox.apply_stack("api", with(web(), &json!({"preDeploy": [{"name": "migrate", "image": "schema:manual"}]})));
+    wait_blocked(&sandbox, "worker", "is not Ready (PreDeployRunning)");
+    assert_eq!(main_container(&sandbox.get("worker").unwrap()).image.as_deref(), Some("worker:1"));
+}
