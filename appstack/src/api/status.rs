@@ -273,8 +273,9 @@ api_names! {
         ChildRefused,
         /// The stack asks for a route, and the cluster has no Gateway API.
         GatewayAPIMissing,
-        /// A Gateway has not accepted the route.
         RouteRejected,
+        /// A parent of the route has not answered, and may not exist.
+        RouteNotAccepted,
         Suspended,
         MinimumReplicasAvailable,
         MinimumReplicasUnavailable,

@@ -38,7 +38,7 @@ use serde_json::Value;
 pub(crate) use service::find_port;
 pub use workload::{Size, Workload};
 
-use crate::{AppStack, Member, Role, json, keys};
+use crate::{AppStack, HttpRouteSection, IngressSection, Member, Role, json, keys};
 
 /// One rendered object.
 #[derive(Clone, Debug, PartialEq)]
@@ -65,7 +65,6 @@ pub struct Rendered {
     pub children: Vec<Child>,
     /// The host and port at which other pods reach the stack.
     pub endpoint: Option<String>,
-    pub urls: Vec<String>,
 }
 
 /// Everything that a stack wants once its spec is fully rolled out.
@@ -137,16 +136,19 @@ pub fn among(
             .and_then(|service| http_route::build(stack, service))
             .map(|route| Child::new(ChildKind::HttpRoute, &route)),
     ];
+    children.extend(routes.into_iter().flatten());
+    Rendered { children, endpoint: service.and_then(service::endpoint) }
+}
+
+/// The addresses at which these lead to a stack.
+pub fn urls(ingress: Option<&IngressSection>, route: Option<&HttpRouteSection>) -> Vec<String> {
     let mut urls = Vec::new();
-    for url in
-        stack.spec.ingress.iter().flat_map(ingress::urls).chain(stack.spec.http_route.iter().flat_map(http_route::urls))
-    {
+    for url in ingress.into_iter().flat_map(ingress::urls).chain(route.into_iter().flat_map(http_route::urls)) {
         if urls.len() < MAX_URLS && !urls.contains(&url) {
             urls.push(url);
         }
     }
-    children.extend(routes.into_iter().flatten());
-    Rendered { children, endpoint: service.and_then(service::endpoint), urls }
+    urls
 }
 
 /// Hosts times paths can be thousands, and status is no place for them.

@@ -175,7 +175,11 @@ fn an_ingress_and_a_route_lead_to_the_service_and_give_the_urls() {
     );
     let rendered = super::stack(&stack(&spec), NamespaceDefaults::default());
     assert_eq!(rendered.endpoint.unwrap(), "front.shop.svc:80");
-    assert_eq!(rendered.urls, ["https://a.shop.example/", "http://shop.example/", "https://b.example/v1"]);
+    let sections = stack(&spec).spec;
+    assert_eq!(
+        urls(sections.ingress.as_ref(), sections.http_route.as_ref()),
+        ["https://a.shop.example/", "http://shop.example/", "https://b.example/v1"]
+    );
 }
 
 #[test]

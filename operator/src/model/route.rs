@@ -9,39 +9,61 @@ use super::condition;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Acceptance {
-    /// Some parent has not answered. One that does not exist never will.
-    Pending,
+    /// This parent has not answered for the route as it is now. One that does not exist never will.
+    Pending(Arc<str>),
     Accepted,
     Rejected(Arc<str>),
 }
 
+/// What tells two references to one Gateway apart. Controllers do not echo these faithfully.
+const LISTENER: [&str; 2] = ["sectionName", "port"];
+
 impl Acceptance {
-    pub fn of(DynamicObject { metadata, data: route, .. }: &DynamicObject) -> Self {
-        let namespace_of =
-            |parent: &Value| parent["namespace"].as_str().or(metadata.namespace.as_deref()).map(str::to_owned);
-        let list = |list: &Value| list.as_array().cloned().unwrap_or_default();
-        let (answers, mut acceptance) = (list(&route["status"]["parents"]), Self::Accepted);
-        for parent in list(&route["spec"]["parentRefs"]) {
-            // A controller may leave its answer for a parent that the route no longer names.
-            let is_for_parent = |answer: &&Value| {
-                ["name", "sectionName", "port"].iter().all(|it| answer["parentRef"][it] == parent[it])
-                    && namespace_of(&answer["parentRef"]) == namespace_of(&parent)
-            };
-            let answer = answers.iter().find(is_for_parent).unwrap_or(&Value::Null);
-            let conditions = ["Accepted", "ResolvedRefs"].map(|type_| condition(answer, type_));
-            if let Some(refusal) = conditions.iter().find(|condition| condition["status"] == "False") {
-                let said = [&refusal["reason"], &refusal["message"]].map(|it| it.as_str().unwrap_or_default());
-                let words: Vec<_> = said.into_iter().filter(|words| !words.is_empty()).collect();
-                return Self::Rejected(format!("{} says: {}", parent["name"], words.join(": ")).into());
+    pub fn of(route: &DynamicObject) -> Self {
+        let mut acceptance = Self::Accepted;
+        for parent in route.data["spec"]["parentRefs"].as_array().into_iter().flatten() {
+            let answers = answers_for(route, parent);
+            // Some controllers answer once for each listener, and one that takes the route is enough.
+            if answers.iter().any(|it| condition(it, "Accepted")["status"] == "True" && refusal(it).is_none()) {
+                continue;
             }
-            let is_outdated =
-                conditions[0]["observedGeneration"].as_i64().is_some_and(|seen| Some(seen) < metadata.generation);
-            if conditions[0]["status"] != "True" || is_outdated {
-                acceptance = Self::Pending;
+            match answers.into_iter().find_map(refusal) {
+                Some(words) => return Self::Rejected(format!("{} says: {words}", parent["name"]).into()),
+                None => acceptance = Self::Pending(parent["name"].to_string().into()),
             }
         }
         acceptance
     }
+}
+
+/// As in the Gateway API's conformance tests, a parent is known by its group, kind, namespace and name.
+fn answers_for<'a>(route: &'a DynamicObject, parent: &Value) -> Vec<&'a Value> {
+    let namespace = route.metadata.namespace.as_deref().unwrap_or_default();
+    let identity =
+        [("group", "gateway.networking.k8s.io"), ("kind", "Gateway"), ("namespace", namespace), ("name", "")];
+    let is_about_parent = |answer: &&Value| {
+        let echo = &answer["parentRef"];
+        let is_same =
+            |(field, default)| echo[field].as_str().unwrap_or(default) == parent[field].as_str().unwrap_or(default);
+        let agrees = |field| echo[field].is_null() || parent[field].is_null() || echo[field] == parent[field];
+        identity.into_iter().all(is_same) && LISTENER.into_iter().all(agrees)
+    };
+    let is_current = |answer: &&Value| {
+        let mut generations =
+            answer["conditions"].as_array().into_iter().flatten().map(|it| it["observedGeneration"].as_i64());
+        generations.all(|seen| seen.is_none() || seen >= route.metadata.generation)
+    };
+    let answers = route.data["status"]["parents"].as_array().into_iter().flatten();
+    let (exact, others): (Vec<_>, _) = (answers.filter(is_about_parent).filter(is_current))
+        .partition(|answer| LISTENER.into_iter().all(|field| answer["parentRef"][field] == parent[field]));
+    if exact.is_empty() { others } else { exact }
+}
+
+fn refusal(answer: &Value) -> Option<String> {
+    let mut conditions = ["Accepted", "ResolvedRefs"].into_iter().map(|type_| condition(answer, type_));
+    let refusal = conditions.find(|condition| condition["status"] == "False")?;
+    let said = [&refusal["reason"], &refusal["message"]].into_iter().filter_map(Value::as_str);
+    Some(said.filter(|words| !words.is_empty()).collect::<Vec<_>>().join(": "))
 }
 
 #[cfg(test)]
@@ -68,7 +90,40 @@ mod tests {
             acceptance(&[("gone", "False", 1), ("shop", "True", 2), ("public", "True", 2)]),
             Acceptance::Accepted
         );
-        assert_eq!(acceptance(&[("shop", "True", 2), ("public", "True", 1)]), Acceptance::Pending);
+        assert_eq!(acceptance(&[("shop", "True", 2), ("public", "True", 1)]), Acceptance::Pending("\"edge\"".into()));
         assert!(matches!(acceptance(&[("shop", "True", 2), ("public", "False", 2)]), Acceptance::Rejected(_)));
+    }
+
+    #[test]
+    fn a_listener_that_is_not_echoed_is_no_obstacle_and_another_one_is_no_answer() {
+        let edge = |fields: &Value| {
+            let mut parent = json!({"name": "edge"});
+            json_patch::merge(&mut parent, fields);
+            parent
+        };
+        let (any, https, http) = (json!({}), json!({"sectionName": "https"}), json!({"sectionName": "http"}));
+        let (port, service) = (json!({"port": 443}), json!({"group": "", "kind": "Service"}));
+        let spelled_out = json!({"group": "gateway.networking.k8s.io", "kind": "Gateway", "namespace": "shop"});
+        for (parent, answers, expected) in [
+            (&any, vec![], "Pending"),
+            (&any, vec![(&spelled_out, "True")], "Accepted"),
+            (&any, vec![(&any, "Unknown")], "Pending"),
+            (&any, vec![(&service, "True")], "Pending"),
+            (&port, vec![(&any, "True")], "Accepted"),
+            (&port, vec![(&https, "False")], "Rejected"),
+            (&https, vec![(&any, "True")], "Accepted"),
+            (&any, vec![(&http, "False"), (&https, "True")], "Accepted"),
+            (&https, vec![(&http, "True")], "Pending"),
+            (&https, vec![(&any, "True"), (&https, "False")], "Rejected"),
+        ] {
+            let answer = |(echo, status): &(&Value, &str)| json!({"parentRef": edge(echo), "conditions": [{"type": "Accepted", "status": status}]});
+            let route = json!({
+                "metadata": {"namespace": "shop", "generation": 1},
+                "spec": {"parentRefs": [edge(parent)]},
+                "status": {"parents": answers.iter().map(answer).collect::<Value>()},
+            });
+            let acceptance = format!("{:?}", Acceptance::of(&serde_json::from_value(route).unwrap()));
+            assert!(acceptance.starts_with(expected), "{parent} with {answers:?}: {acceptance}");
+        }
     }
 }

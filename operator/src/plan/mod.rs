@@ -35,11 +35,10 @@ pub struct Plan {
     pub writes: Vec<Write>,
     /// A Service among the writes that would select the pods of a canary that the watches have not shown.
     pub lets_canaries_in: Option<ChildId>,
-    /// A route that must be accepted before what it replaces is deleted.
-    pub awaited_route: Option<ChildId>,
+    /// An Ingress or a route stays until the route that replaces it has been accepted.
+    pub keeps_old_route: bool,
     pub housekeeping: Vec<Housekeeping>,
     pub endpoint: Option<String>,
-    pub urls: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -109,7 +108,7 @@ pub fn plan(observed: &Observed, release: &Release) -> Plan {
     let Some(target) = target else { return Plan { housekeeping, ..Plan::default() } };
 
     let running = running::revisions(observed, target);
-    let Rendered { mut children, endpoint, urls } = target.children_among(&observed.stack, serving, &running);
+    let Rendered { mut children, endpoint } = target.children_among(&observed.stack, serving, &running);
     // A Service that has kept a canary out must let the new main pods in before the old ones go.
     let is_replacing = observed.progress(&Role::Main).is_some_and(|main| main.revision != Some(target.main_id()));
     let leaves_hold = is_replacing && observed.has_had_a_canary();
@@ -158,7 +157,7 @@ pub fn plan(observed: &Observed, release: &Release) -> Plan {
     if unwanted.iter().any(|old| old.slot.kind == ChildKind::Service) && observed.progress(&Role::Canary).is_none() {
         children.retain(|(_, child)| ChildId::of(child).slot.role != Role::Canary);
     }
-    let awaited_route = order::keep_until_accepted(observed, &wanted, &mut unwanted);
+    let keeps_old_route = order::keep_until_accepted(observed, &wanted, &mut unwanted);
     let puts: Vec<_> =
         children.into_iter().filter_map(|(revision, child)| unconverged(observed, revision, child)).collect();
     let service = puts.iter().map(|(id, _)| id).find(|id| id.slot.kind == ChildKind::Service);
@@ -168,10 +167,9 @@ pub fn plan(observed: &Observed, release: &Release) -> Plan {
         failed_pod: failed_pod::due(observed).filter(|_| !is_left_alone),
         writes: order::writes(observed, puts, unwanted, service_leads),
         lets_canaries_in,
-        awaited_route,
+        keeps_old_route,
         housekeeping,
         endpoint,
-        urls,
     }
 }
 

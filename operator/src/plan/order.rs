@@ -39,16 +39,15 @@ pub fn writes(
 }
 
 /// A route that exists may still serve nothing, so what leads traffic today stays until a Gateway has accepted it.
-/// Returns the route that is waited for.
-pub fn keep_until_accepted(observed: &Observed, wanted: &[ChildId], unwanted: &mut Vec<&LiveChild>) -> Option<ChildId> {
+/// Says whether anything does.
+pub fn keep_until_accepted(observed: &Observed, wanted: &[ChildId], unwanted: &mut Vec<&LiveChild>) -> bool {
     let is_accepted = |id| observed.child(id).and_then(LiveChild::acceptance) == Some(&Acceptance::Accepted);
-    let route = wanted.iter().find(|id| id.slot.kind == HttpRoute && !is_accepted(id))?;
-    unwanted.iter().any(|old| matches!(old.slot.kind, Ingress | HttpRoute)).then(|| {
-        // A renamed Ingress makes way for its successor, not for the route.
-        let is_renamed = |old: &LiveChild| old.slot.kind == Ingress && wanted.iter().any(|id| id.slot == old.slot);
-        unwanted.retain(|old| is_renamed(old) || !matches!(old.slot.kind, Ingress | HttpRoute | Service));
-        route.clone()
-    })
+    let is_needed = wanted.iter().any(|id| id.slot.kind == HttpRoute && !is_accepted(id))
+        && unwanted.iter().any(|old| matches!(old.slot.kind, Ingress | HttpRoute));
+    // A renamed Ingress makes way for its successor, not for the route.
+    let is_renamed = |old: &LiveChild| old.slot.kind == Ingress && wanted.iter().any(|id| id.slot == old.slot);
+    unwanted.retain(|old| !is_needed || is_renamed(old) || !matches!(old.slot.kind, Ingress | HttpRoute | Service));
+    is_needed
 }
 
 fn needs(

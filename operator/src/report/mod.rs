@@ -26,7 +26,7 @@ use kube::{ResourceExt, core::Selector};
 
 pub use self::notices::Notice;
 use crate::{
-    model::{Observed, Outcome, Role, Slot, Vitals, ignored_replicas},
+    model::{Acceptance, Observed, Outcome, Role, Slot, Vitals, ignored_replicas},
     plan::Plan,
     release::{Damage, Release, State},
 };
@@ -52,7 +52,7 @@ pub struct Report {
 pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Report {
     let stack = &observed.stack;
     let previous = stack.status.clone().unwrap_or_default();
-    let verdict = release::verdict(observed, &release.state, outcome, now).with_writes(observed, plan, outcome);
+    let verdict = release::verdict(observed, &release.state, outcome, now).with_writes(observed, plan, outcome, now);
     let waiting = waits::pods(observed, &release.state);
     let progress = observed.progress(&Role::Main).cloned().unwrap_or_default();
 
@@ -102,7 +102,9 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
             status.endpoint.clone_from(&plan.endpoint);
         }
         if is_written(ChildKind::Ingress) && is_written(ChildKind::HttpRoute) {
-            status.urls.clone_from(&plan.urls);
+            let is_accepted = observed.owned().any(|child| child.acceptance() == Some(&Acceptance::Accepted));
+            status.urls =
+                render::urls(stack.spec.ingress.as_ref(), stack.spec.http_route.as_ref().filter(|_| is_accepted));
         }
     }
     // An annotation is acknowledged only once what it asks for is stored.
@@ -143,6 +145,7 @@ fn wake_at(
     let unwatched = observed.adopted_in_question().map(|_| after(now, LOOK_AT_ADOPTED_PODS));
     let unconfirmed = outcome.was_unconfirmed.then(|| after(now, LOOK_AGAIN));
     symptoms
+        .chain(verdict::gateway_overdue_at(observed, now).filter(|at| *at > now))
         .chain(unconfirmed)
         .chain(mounts)
         .chain(unwatched)

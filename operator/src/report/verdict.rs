@@ -4,9 +4,13 @@ use std::fmt::Display;
 
 use appstack::{
     child::Obstacle,
+    diagnosis::after,
     keys,
+    render::ChildKind,
     status::{ConditionType, Reason},
 };
+
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use crate::{
     model::{Acceptance, Observed, Outcome, Problem},
@@ -40,7 +44,7 @@ impl Severity {
 
 impl Verdict {
     /// The verdict on the release, unless the stack is suspended or a write met something worse.
-    pub fn with_writes(self, observed: &Observed, plan: &Plan, outcome: &Outcome) -> Self {
+    pub fn with_writes(self, observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Self {
         if observed.stack.spec.is_suspended() && observed.invalid.is_empty() {
             let (severity, message) = match plan.writes.first() {
                 Some(write) => (Severity::Paused, format!("{} differs from the spec", write.child)),
@@ -54,21 +58,39 @@ impl Verdict {
         let of_release = of_release.map(|(subject, problem)| of_problem(observed, subject, problem));
         let of_children = outcome.problems.iter().map(|(child, problem)| of_problem(observed, child, problem));
         // Of two that are equally bad, the earlier one explains the later.
-        (of_release.into_iter().chain(of_children).chain(of_route(observed, plan)).rev())
+        (of_release.into_iter().chain(of_children).chain(of_route(observed, plan, self.severity, now)).rev())
             .fold(self, |later, earlier| if earlier.severity >= later.severity { earlier } else { later })
     }
 }
 
-fn of_route(observed: &Observed, plan: &Plan) -> Option<Verdict> {
-    let rejection = plan.wanted.iter().find_map(|id| match observed.child(id)?.acceptance()? {
-        Acceptance::Rejected(words) => Some(format!("{id} is rejected; its parent {words}")),
-        Acceptance::Pending | Acceptance::Accepted => None,
-    });
-    rejection.map(|message| Severity::Impaired.because(Reason::RouteRejected, message)).or_else(|| {
-        let route = plan.awaited_route.as_ref()?;
-        let message = format!("waiting for a Gateway to accept {route}; until then, what it replaces stays");
-        Some(Severity::Progressing.because(Reason::RollingOut, message))
-    })
+/// Until it has been waited for this long, a Gateway is only slow.
+const GATEWAY_ANSWERS_WITHIN: SignedDuration = SignedDuration::from_secs(30);
+
+/// From when on a route with no answer is trouble. The stack has not been Ready since the route was written.
+pub fn gateway_overdue_at(observed: &Observed, now: Timestamp) -> Option<Timestamp> {
+    observed.owned().find(|child| matches!(child.acceptance(), Some(Acceptance::Pending(_))))?;
+    let unready = observed.stack.condition(ConditionType::Ready).filter(|ready| ready.status != "True");
+    Some(after(unready.map_or(now, |it| it.last_transition_time.0), GATEWAY_ANSWERS_WITHIN))
+}
+
+/// A route with no answer is named only once nothing else keeps the stack from being Ready.
+fn of_route(observed: &Observed, plan: &Plan, otherwise: Severity, now: Timestamp) -> Option<Verdict> {
+    let route = plan.wanted.iter().find(|id| id.slot.kind == ChildKind::HttpRoute)?;
+    let parent = match observed.child(route)?.acceptance()? {
+        Acceptance::Rejected(words) => {
+            return Some(
+                Severity::Impaired.because(Reason::RouteRejected, format!("{route} is rejected; its parent {words}")),
+            );
+        }
+        Acceptance::Pending(parent) if otherwise == Severity::Ready => parent,
+        Acceptance::Pending(_) | Acceptance::Accepted => return None,
+    };
+    let meanwhile = if plan.keeps_old_route { ". Until then, what it replaces stays" } else { "" };
+    let message = format!(
+        "waiting for its parent {parent} to accept {route}; check the name and namespace in httpRoute.parentRefs{meanwhile}"
+    );
+    let is_overdue = gateway_overdue_at(observed, now).is_some_and(|at| at <= now);
+    Some(if is_overdue { Severity::Impaired } else { Severity::Progressing }.because(Reason::RouteNotAccepted, message))
 }
 
 fn of_problem(observed: &Observed, subject: &impl Display, problem: &Problem) -> Verdict {

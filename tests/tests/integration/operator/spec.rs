@@ -89,7 +89,9 @@ fn a_route_waits_for_the_gateway_api_and_arrives_without_a_restart() {
         },
     });
     sandbox.apply(&crd.to_string());
-    assert_eq!(sandbox.wait_ready("api").status.unwrap().urls, ["http://shop.example/"]);
+    let unanswered = sandbox.wait_reason("api", Reason::RouteNotAccepted);
+    assert!(message(&unanswered, ConditionType::Ready).contains(r#"its parent "edge""#));
+    assert_eq!(unanswered.status.unwrap().urls, [""; 0]);
 
     let backend =
         || sandbox.kubectl(&["get", "httproutes.gateway.networking.k8s.io/api", "-o=jsonpath={..backendRefs}"]);
@@ -111,7 +113,7 @@ fn assert_the_gateways_answer_counts(route: &Value) {
     };
     sandbox.apply_stack("api", with(web(), &json!({"httpRoute": route})));
     sandbox.wait_for("api", "wait for the Gateway", |stack: &AppStack| {
-        stack.current_condition(ConditionType::Ready).is_some_and(|it| it.message.contains("Gateway to accept"))
+        stack.current_condition(ConditionType::Ready).is_some_and(|it| it.message.contains("what it replaces stays"))
     });
 
     answer("False", "NotAllowedByListeners");
@@ -120,7 +122,7 @@ fn assert_the_gateways_answer_counts(route: &Value) {
     assert!(sandbox.get::<Ingress>("api").is_some());
 
     answer("True", "Accepted");
-    sandbox.wait_ready("api");
+    assert_eq!(sandbox.wait_ready("api").status.unwrap().urls, ["http://shop.example/"]);
     assert_eq!(sandbox.get::<Ingress>("api"), None);
 }
 
