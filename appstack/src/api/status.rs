@@ -241,6 +241,8 @@ api_names! {
         /// A release failed, and there is nothing to go back to, or `autoRollback` is off.
         RolloutFailed,
         RolledBack,
+        /// The stack is new, and only some of the objects that a backup of it would hold are there.
+        WaitingForRestore,
         WaitingForConfig,
         WaitingForDependency,
         PreDeployRunning,

@@ -40,8 +40,9 @@ impl Reader<'_> {
 
     async fn with_predecessor(&self, mut observed: Observed) -> Result<Observed, Error> {
         let live = self.api.get(&ChildKind::Deployment.api_resource(), &self.key.name).await?;
+        let exists = live.is_some();
         let Some(offer) = live.and_then(|live| Offer::of(&observed.stack, live)) else {
-            return Ok(Observed { predecessor: None, ..observed });
+            return Ok(Observed { predecessor: None, is_name_taken: exists, ..observed });
         };
         // A restored Deployment's revisions and ledger came just before it. Were they not seen yet, the first write
         // would start a release or a migration that has already been made.

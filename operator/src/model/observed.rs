@@ -52,6 +52,8 @@ pub struct Observed {
     pub secrets: Option<BTreeMap<String, Option<Digest>>>,
     pub peers: Peers,
     pub predecessor: Option<Box<Predecessor>>,
+    /// A Deployment that is not on offer has the stack's name. It is looked for only when a predecessor is.
+    pub is_name_taken: bool,
     pub namespace: NamespaceDefaults,
 }
 
@@ -90,6 +92,7 @@ impl Observed {
             secrets: None,
             peers: Peers::new(),
             predecessor: None,
+            is_name_taken: false,
             namespace: NamespaceDefaults::default(),
         }
     }
@@ -276,9 +279,8 @@ impl Observed {
     /// Whether the stack's name may be that of a Deployment that is not its own yet. A new stack with the default
     /// selector hardly ever meets one, and finds out by creating its own.
     pub fn may_have_predecessor(&self) -> bool {
-        let is_in_sight = || self.children.iter().any(|child| child.slot.is_workload_of(&Role::Main));
-        self.progress(&Role::Main).is_none()
-            && (self.stack.spec.selector.is_some() || self.history.head().is_some() || is_in_sight())
+        let has_traces = !(self.children.is_empty() && self.kept.is_empty() && self.pods.is_empty());
+        self.progress(&Role::Main).is_none() && (self.stack.spec.selector.is_some() || has_traces)
     }
 
     /// The adopted revision that serves, while there is something to know about its pods.

@@ -15,6 +15,7 @@ mod moves;
 mod open;
 mod part;
 mod restarts;
+mod restore;
 mod state;
 mod steps;
 #[cfg(test)]
@@ -47,7 +48,7 @@ pub struct Release<'a> {
 pub fn decide(observed: &Observed, now: Timestamp) -> Release<'_> {
     let state = State::of(observed, now);
     if state.halts_everything() || observed.stack.spec.is_suspended() {
-        return Release { state, trial: None, moves: Vec::new(), wake_at: None };
+        return Release { wake_at: state.ends_at(), state, trial: None, moves: Vec::new() };
     }
 
     let earlier = Attempt::all_open(observed, now).filter(|attempt| state.attempt() != Some(attempt.revision.id));
@@ -92,6 +93,7 @@ fn ladder(state: &State, observed: &Observed, now: Timestamp) -> Vec<Prospect> {
     match state {
         State::InvalidSpec
         | State::Unreadable(_)
+        | State::WaitingForRestore { .. }
         | State::WaitingForConfig(_)
         | State::WaitingForDependency(_)
         | State::PreDeploy(StepState::Failed(_) | StepState::Outdated(_) | StepState::PodLeft(_)) => Vec::new(),

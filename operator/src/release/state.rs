@@ -13,7 +13,7 @@ use super::{
     config::{self, ConfigWait},
     dependencies::{self, Blocker},
     moves::Transition,
-    open,
+    open, restore,
     steps::{StepState, Steps},
 };
 use crate::model::{KeptKind, Milestone, Observed};
@@ -21,6 +21,9 @@ use crate::model::{KeptKind, Milestone, Observed};
 pub enum State<'a> {
     InvalidSpec,
     Unreadable(Damage<'a>),
+    WaitingForRestore {
+        until: Timestamp,
+    },
     WaitingForConfig(ConfigWait),
     WaitingForDependency(Blocker),
     PreDeploy(StepState<'a>),
@@ -60,6 +63,9 @@ impl<'a> State<'a> {
         // Only its record could say that it is not the latest attempt, or that it has not failed.
         if let Some((name, why)) = observed.unreadable(KeptKind::Revision) {
             return Self::Unreadable(Damage::Revision { name, why });
+        }
+        if let Some(until) = restore::wait(observed, now) {
+            return Self::WaitingForRestore { until };
         }
         let source = observed.source();
         if let Some(adoption) = adopt::transition(observed, source, now) {
@@ -130,13 +136,14 @@ impl<'a> State<'a> {
 
     /// Whether even the attempts that are already open cannot be judged.
     pub fn halts_everything(&self) -> bool {
-        matches!(self, Self::InvalidSpec | Self::Unreadable(Damage::Revision { .. }))
+        matches!(self, Self::InvalidSpec | Self::Unreadable(Damage::Revision { .. }) | Self::WaitingForRestore { .. })
     }
 
     /// For a state that time alone ends.
     pub(super) fn ends_at(&self) -> Option<Timestamp> {
         match self {
-            Self::WaitingForConfig(ConfigWait::Settling { until, .. })
+            Self::WaitingForRestore { until }
+            | Self::WaitingForConfig(ConfigWait::Settling { until, .. })
             | Self::WaitingForDependency(Blocker::Settling { until }) => Some(*until),
             _ => None,
         }

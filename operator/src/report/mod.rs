@@ -84,8 +84,11 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
         children: digests(observed, plan),
         ..previous.clone()
     };
-    // What is left of a damaged history would name the wrong revisions.
-    if !matches!(release.state, State::Unreadable(Damage::Revision { .. } | Damage::MissingTarget)) {
+    // A history that is damaged or incomplete would name the wrong revisions.
+    if !matches!(
+        release.state,
+        State::Unreadable(Damage::Revision { .. } | Damage::MissingTarget) | State::WaitingForRestore { .. }
+    ) {
         status.revision = observed.history.serving().map(Revision::summary);
         status.last_failure = last_failure(observed).cloned();
     }

@@ -23,6 +23,13 @@ pub fn verdict(observed: &Observed, state: &State, outcome: &Outcome, now: Times
             Stalled.because(Reason::InvalidSpec, findings.join("; "))
         }
         State::Unreadable(damage) => Stalled.because(Reason::HistoryUnreadable, of_damage(observed, damage)),
+        State::WaitingForRestore { until } => Progressing.because(
+            Reason::WaitingForRestore,
+            format!(
+                "an earlier stack of this name has left objects, as a restore from backup does. Waiting until \
+                 {until:.0} for its revisions and its Deployment; to go on sooner, lower rollout.progressDeadlineSeconds"
+            ),
+        ),
         State::WaitingForConfig(ConfigWait::Missing(names)) => {
             Progressing.because(Reason::WaitingForConfig, format!("waiting for ConfigMap {} to exist", quoted(names)))
         }

@@ -18,6 +18,7 @@ mod profiles;
 mod releases;
 mod repair;
 mod rest;
+mod restore;
 mod secrets;
 mod shifts;
 mod spec;
