@@ -3156,6 +3156,10 @@ rules:
   - apiGroups: [batch]
     resources: [cronjobs]
     verbs: [get, list, watch, create, update, delete]
+  # To note the success of a run that an injected container keeps going.
+  - apiGroups: [batch]
+    resources: [cronjobs/status]
+    verbs: [patch]
   - apiGroups: [apps]
     resources: [controllerrevisions]
     verbs: [get, list, watch, create, patch, delete]

@@ -47,6 +47,9 @@ pub const PROCESS_OF: &str = "apps.htunn.io/process-of";
 pub const PROCESS: &str = "apps.htunn.io/process";
 /// Label on the pod of a one-off command: the name of its stack.
 pub const RUN_OF: &str = "apps.htunn.io/run-of";
+/// Annotation on a cron job's Job that the operator has stopped: the code with which its command had exited.
+pub const EXIT_CODE: &str = "apps.htunn.io/exit-code";
+
 /// The only label on the pod that is kept of a failed release: the name of its stack.
 pub const FAILED_OF: &str = "apps.htunn.io/failed-of";
 

@@ -116,6 +116,11 @@ impl JobPod {
     }
 }
 
+/// The cause of a failure that its Job does not know of.
+pub fn outlived(code: i32) -> String {
+    format!("it exited with code {code}, and an injected container kept its pod running")
+}
+
 fn exit_of(pod: &Pod) -> Option<(Timestamp, i32)> {
     let (main, statuses) = (main_container(pod)?, pod.status.as_ref()?.container_statuses.as_ref()?);
     let exit = statuses.iter().find(|status| status.name == main.name)?.state.as_ref()?.terminated.as_ref()?;

@@ -28,7 +28,7 @@ pub use self::{
     canary::{Assignment, Reading, Stopwatch},
     child::{Deadline, LiveChild, Progress, Timetable},
     config::{ConfigState, UsedConfig},
-    job::{JOB_NAME, JobPod, JobState, LiveJob},
+    job::{JOB_NAME, JobPod, JobState, LiveJob, outlived},
     kept::{Content, Kept, KeptKind},
     key::Key,
     message::truncated,

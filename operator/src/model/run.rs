@@ -21,6 +21,8 @@ pub struct Run {
     pub created: Timestamp,
     pub deadline_seconds: Option<i64>,
     pub state: JobState,
+    /// Of its command, if it had to be stopped after that had failed.
+    pub exit_code: Option<i32>,
 }
 
 impl Run {
@@ -34,6 +36,7 @@ impl Run {
             created: object.metadata.creation_timestamp.as_ref()?.0,
             deadline_seconds: object.data["spec"]["activeDeadlineSeconds"].as_i64(),
             state: JobState::of(object),
+            exit_code: object.annotations().get(keys::EXIT_CODE).and_then(|code| code.parse().ok()),
         })
     }
 }

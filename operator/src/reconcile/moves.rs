@@ -2,6 +2,7 @@
 
 use appstack::{
     child::claim,
+    keys,
     release::{Ledger, config},
 };
 use serde_json::{Value, json};
@@ -67,7 +68,7 @@ impl Pass<'_> {
         let stack = &observed.stack;
         let job = |name| observed.find_kept(KeptKind::Job, name).ok_or_else(|| Problem::Transient("it is gone".into()));
         let stored = match next {
-            Move::Snapshot(used) => self.snapshot(observed, used).await?,
+            Move::Snapshot(used) => Box::pin(self.snapshot(observed, used)).await?,
             Move::WriteLedger(ledger) => match observed.find_kept(KeptKind::ConfigMap, &Ledger::name(stack)) {
                 Some(kept) => self.writer.patch_kept(kept, ledger.to_patch()).await?,
                 None => self.create(observed, KeptKind::ConfigMap, &ledger.to_object(stack)).await?,
@@ -85,6 +86,18 @@ impl Pass<'_> {
             Move::DeleteJob(name) => {
                 info!(job = name, "deleting a Job that is no longer needed");
                 self.writer.delete_kept(job(name)?).await?;
+                return Ok(None);
+            }
+            Move::FailRun { job: name, code } => {
+                info!(job = name, code, "stopping a run whose command has failed");
+                let patch = json!({
+                    "metadata": {"annotations": {keys::EXIT_CODE: code.to_string()}},
+                    "spec": {"activeDeadlineSeconds": LiveJob::STOPPING_DEADLINE},
+                });
+                self.writer.patch_kept(job(name)?, patch).await?
+            }
+            Move::NoteSuccess { cron_job, at } => {
+                self.writer.note_success(cron_job, *at).await?;
                 return Ok(None);
             }
             Move::Store(transition) => {

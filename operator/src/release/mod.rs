@@ -16,6 +16,7 @@ mod open;
 mod part;
 mod restarts;
 mod restore;
+mod runs;
 mod state;
 mod steps;
 #[cfg(test)]
@@ -63,7 +64,8 @@ pub fn decide(observed: &Observed, now: Timestamp) -> Release<'_> {
     let prospects = (verdicts.filter(|it| it.then.is_verdict() && !(is_replaced && it.then.starts_pods())))
         .chain(jobs.filter(|_| !is_replaced))
         .chain(steps::follow_jobs(observed, now))
-        .chain(ladder(&state, observed, now));
+        .chain(ladder(&state, observed, now))
+        .chain(runs::endings(observed));
     let (due, later): (Vec<_>, Vec<_>) = prospects.partition(|prospect| prospect.at <= now);
     let wake_at = later
         .iter()

@@ -22,6 +22,16 @@ pub enum Move {
     StopJob(String),
     /// For one that has not started, or that would never end though its step has.
     DeleteJob(String),
+    /// Stops a cron job's run whose command has failed with this code.
+    FailRun {
+        job: String,
+        code: i32,
+    },
+    /// Tells a CronJob of a run that succeeded, though its Job never will.
+    NoteSuccess {
+        cron_job: String,
+        at: Timestamp,
+    },
     Store(Box<Transition>),
 }
 
@@ -56,7 +66,11 @@ impl Move {
         match self {
             Self::Snapshot(used) => format!("a snapshot of ConfigMap {:?}", used.name),
             Self::WriteLedger(_) => format!("ConfigMap {:?}", Ledger::name(stack)),
-            Self::StartJob { name, .. } | Self::StopJob(name) | Self::DeleteJob(name) => format!("Job {name:?}"),
+            Self::StartJob { name, .. }
+            | Self::StopJob(name)
+            | Self::DeleteJob(name)
+            | Self::FailRun { job: name, .. } => format!("Job {name:?}"),
+            Self::NoteSuccess { cron_job, .. } => format!("CronJob {cron_job:?}"),
             Self::Store(transition) => transition.revision.to_string(),
         }
     }
@@ -89,7 +103,8 @@ impl Move {
     /// Whether no later pass could take it back. Such a move is not made on the word of a watch, which can be behind.
     pub fn is_irreversible(&self, ledger: &Ledger) -> bool {
         match self {
-            Self::Snapshot(_) => false,
+            // A container that has exited stays so.
+            Self::Snapshot(_) | Self::FailRun { .. } | Self::NoteSuccess { .. } => false,
             Self::WriteLedger(next) => next.failed != ledger.failed,
             Self::StartJob { .. } | Self::StopJob(_) | Self::DeleteJob(_) => true,
             Self::Store(_) => self.is_final_verdict(),

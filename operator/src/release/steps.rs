@@ -18,10 +18,10 @@ use k8s_openapi::{
 use kube::ResourceExt;
 
 use super::moves::{Move, Prospect};
-use crate::model::{JobState, KeptKind, LiveJob, Observed, truncated};
+use crate::model::{JobState, KeptKind, LiveJob, Observed, outlived, truncated};
 
 /// Some proxies quit by themselves once the step has.
-const PROXY_QUITS_WITHIN: SignedDuration = SignedDuration::from_secs(10);
+pub const PROXY_QUITS_WITHIN: SignedDuration = SignedDuration::from_secs(10);
 
 pub enum StepState<'a> {
     Due(NextStep<'a>),
@@ -113,8 +113,7 @@ impl<'a> Steps<'a> {
             }
             JobState::Running if is_known_failed => vec![due(now, stop())],
             JobState::Running if let Some((ended, code)) = exit_of(self.observed, job) => {
-                let message = format!("it exited with code {code}, and an injected container kept its pod running");
-                let cause = Diagnosis { reason: Reason::PreDeployFailed, message };
+                let cause = Diagnosis { reason: Reason::PreDeployFailed, message: outlived(code) };
                 let then = if is_wanted { self.failure(job, &cause, now) } else { Move::DeleteJob(job.name.clone()) };
                 vec![due(after(ended, PROXY_QUITS_WITHIN), then)]
             }

@@ -7,7 +7,7 @@ use appstack::{
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
-use crate::model::{JobState, LiveChild, Observed, Progress, Role, Run, Timetable, truncated};
+use crate::model::{JobState, LiveChild, Observed, Progress, Role, Run, Timetable, outlived, truncated};
 
 pub fn workers(observed: &Observed) -> Vec<WorkerStatus> {
     let status = |(role, progress): (&Role, &Progress)| {
@@ -59,7 +59,8 @@ fn last_failure(observed: &Observed, child: &LiveChild, timetable: &Timetable) -
     let failure = match newest.max_by_key(|run| (run.created, &run.name)) {
         Some(run @ Run { state: JobState::Failed(words), .. }) => {
             let known = reported.filter(|reported| reported.job == run.name).map(|reported| reported.message);
-            let message = observed.exit_of_run(run).map(str::to_owned).or(known).unwrap_or_else(|| words.clone());
+            let exit = run.exit_code.map(outlived).or_else(|| observed.exit_of_run(run).map(str::to_owned));
+            let message = exit.or(known).unwrap_or_else(|| words.clone());
             FailedRun { job: run.name.clone(), message: truncated(message), started_at: Time(run.created) }
         }
         Some(_) => return None,

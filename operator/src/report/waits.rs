@@ -7,7 +7,7 @@ use appstack::{
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    model::{JobPod, JobState, Observed, Role},
+    model::{JobState, Observed, Role},
     release::{State, StepState},
 };
 
@@ -35,19 +35,13 @@ pub fn pods(observed: &Observed, state: &State) -> Vec<PodHealth> {
             format!("Pod {:?} was deleted, and is not gone; see its node and finalizers", pod.name),
         ))
     });
-    let is_scheduled = |pod: &&JobPod| observed.runs().any(|run| run.name == pod.job && run.cron_job.is_some());
-    let kept_alive = observed.run_pods.iter().filter(is_scheduled).filter_map(|pod| {
-        let message =
-            format!("the command of Job {:?} has ended, and an injected container keeps its pod running", pod.job);
-        Some(waiting(pod.exit?.0, message))
-    });
     // The trouble of a check's pod is told by the check's result.
     let is_of_check = |pod: &PodHealth| {
         let job = observed.run_pods.iter().find(|it| it.health.name == pod.name).map(|it| &it.job);
         observed.runs().any(|run| run.is_check && Some(&run.name) == job)
     };
     let troubled = observed.all_pods().filter(|pod| pod.symptom.is_some() && !is_of_check(pod));
-    troubled.map(|pod| with_process(observed, pod.clone())).chain(uncreated).chain(overdue).chain(kept_alive).collect()
+    troubled.map(|pod| with_process(observed, pod.clone())).chain(uncreated).chain(overdue).collect()
 }
 
 fn with_process(observed: &Observed, mut pod: PodHealth) -> PodHealth {

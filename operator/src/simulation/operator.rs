@@ -195,6 +195,7 @@ fn make(next: &Move, observed: &Observed, cluster: &mut Cluster) -> Option<Kept>
             cluster.delete_kept(name);
             return None;
         }
+        Move::FailRun { .. } | Move::NoteSuccess { .. } => unreachable!("no history has a run"),
         Move::Store(transition) => {
             let (revision, name) = (&transition.revision, transition.revision.name(stack));
             let exists = cluster.kept.contains_key(&name);

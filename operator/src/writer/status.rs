@@ -1,8 +1,8 @@
-//! Publishes a report: the status, then the events.
+//! Writes statuses and events.
 
 use std::time::Instant;
 
-use appstack::{AppStack, json};
+use appstack::{AppStack, json, render::ChildKind};
 use json_patch::{AddOperation, Patch, PatchOperation, TestOperation, jsonptr::PointerBuf};
 use k8s_openapi::{api::core::v1::Event, apimachinery::pkg::apis::meta::v1::Time, jiff::Timestamp};
 use kube::{Resource, api::ApiResource};
@@ -41,6 +41,16 @@ impl Writer<'_> {
         }
         for notice in report.notices {
             self.announce(stack, &notice).await;
+        }
+        Ok(())
+    }
+
+    pub async fn note_success(&self, cron_job: &str, at: Timestamp) -> Result<(), Error> {
+        let field = PointerBuf::from_tokens(["status", "lastSuccessfulTime"]);
+        let patch = Patch(vec![PatchOperation::Add(AddOperation { path: field, value: json!(Time(at)) })]);
+        let (kind, sent) = (ChildKind::CronJob, Instant::now());
+        if let Some(answer) = self.api.patch_status(&kind.api_resource(), cron_job, patch).await? {
+            self.cache.children[&kind].absorb(&answer, sent);
         }
         Ok(())
     }

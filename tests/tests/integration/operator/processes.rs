@@ -7,6 +7,8 @@ use k8s_openapi::api::{
 };
 use kube::ResourceExt;
 
+use k8s_openapi::jiff::Timestamp;
+
 use super::*;
 
 fn whole(image: &str) -> Value {
@@ -299,16 +301,28 @@ fn a_removed_cron_job_is_suspended_until_its_run_has_ended() {
     sandbox.wait_ready("api");
     sandbox.wait_for("api-report", "be suspended", |it: &CronJob| it.spec.suspend == Some(true));
 
-    let state = json!({"terminated": {"exitCode": 0, "finishedAt": "2020-01-01T00:00:00Z"}});
-    let status =
-        |name| json!({"name": name, "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state});
-    sandbox.set_pod_status(
-        &pod,
-        json!({"phase": "Running", "containerStatuses": [status("report"), status("istio-proxy")]}),
-    );
-    let stack = sandbox.wait_for("api", "be Degraded", |stack: &AppStack| stack.is(ConditionType::Degraded));
-    assert!(message(&stack, ConditionType::Degraded).contains("an injected container keeps its pod running"));
-
     sandbox.set_pod_status(&pod, json!({"phase": "Succeeded"}));
     sandbox.wait_until_gone::<CronJob>("api-report");
+}
+
+#[test]
+fn a_run_that_an_injected_proxy_keeps_going_ends_as_its_command_did() {
+    let sandbox = stable(edited(whole("api:1"), "/cronJobs/0", &json!({"image": "report:manual"})));
+    let run = |name: &str, code: i32| {
+        sandbox.kubectl(&["create", "job", name, "--from=cronjob/api-report"]).ok();
+        let pod = eventually("its pod", || pods(&sandbox).into_iter().find(|pod| pod.starts_with(name)));
+        let exit = json!({"terminated": {"exitCode": code, "finishedAt": format!("{:.0}", Timestamp::now())}});
+        let statuses = [("report", exit), ("istio-proxy", json!({"running": {}}))].map(|(name, state)| {
+            json!({"name": name, "image": "", "imageID": "", "ready": false, "restartCount": 0, "state": state})
+        });
+        sandbox.set_pod_status(&pod, json!({"phase": "Running", "containerStatuses": statuses}));
+    };
+
+    run("bad", 3);
+    let stack = sandbox.wait_for("api", "be Degraded", |stack: &AppStack| stack.is(ConditionType::Degraded));
+    assert!(message(&stack, ConditionType::Degraded).contains("(Job bad) failed: it exited with code 3"), "{stack:#?}");
+
+    run("good", 0);
+    sandbox.wait_until_gone::<Job>("good");
+    sandbox.wait_for("api", "be healthy", |stack: &AppStack| !stack.is(ConditionType::Degraded));
 }
