@@ -262,6 +262,8 @@ api_names! {
         CronJobFailed,
         /// A Secret in `rollout.followSecrets` does not exist, or the operator may not read it.
         SecretMissing,
+        /// A ConfigMap snapshot that the serving pods read has been deleted.
+        SnapshotMissing,
         /// The selected profile does not exist, or its time cannot be read.
         InvalidScalingProfile,
         /// The release finished earlier, and some of its pods have stopped serving since.

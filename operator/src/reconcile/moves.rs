@@ -1,7 +1,7 @@
 //! Makes the moves of a release.
 
 use appstack::{
-    child::claim,
+    child::{Obstacle, claim},
     keys,
     release::{Ledger, config},
 };
@@ -10,7 +10,8 @@ use tracing::info;
 
 use super::{Outdated, Pass};
 use crate::{
-    model::{Kept, KeptKind, LiveJob, Observed, Outcome, Problem, UsedConfig},
+    api,
+    model::{ChildId, Kept, KeptKind, LiveJob, Observed, Outcome, Problem, Role, Slot, UsedConfig},
     release::{Move, decide},
 };
 
@@ -30,7 +31,7 @@ impl Pass<'_> {
             match self.make(&observed, &next).await {
                 Ok(stored) => observed = observed.with_kept(stored),
                 Err(problem) => {
-                    outcome.release_problem = Some((next.subject(&observed.stack), problem));
+                    outcome.release_problem = Some(self.blame(&observed, &next, problem).await?);
                     return Ok(observed.with_kept(self.reader.reread_unanswered().await?));
                 }
             }
@@ -62,6 +63,22 @@ impl Pass<'_> {
                 (observed, Vec::new())
             }
         }
+    }
+
+    /// The object to name for a move's problem. If a stranger's Deployment is in the way as well, as after `eject`,
+    /// handing that over comes first: its pods may read the other object.
+    async fn blame(&self, observed: &Observed, next: &Move, problem: Problem) -> Result<(String, Problem), Outdated> {
+        if matches!(problem, Problem::Blocked(Obstacle::Taken { .. }))
+            && let Some(obstacle) = self.obstacle_to_deployment(observed).await?
+        {
+            return Ok((format!("Deployment {:?}", self.reader.key.name), obstacle.into()));
+        }
+        Ok((next.subject(observed), problem))
+    }
+
+    async fn obstacle_to_deployment(&self, observed: &Observed) -> Result<Option<Obstacle>, api::Error> {
+        let id = ChildId { slot: Slot::workload(&Role::Main), name: self.reader.key.name.to_string() };
+        Ok(self.reader.child(&id).await?.and_then(|live| claim(&observed.stack.metadata, &live.metadata).err()))
     }
 
     async fn make(&self, observed: &Observed, next: &Move) -> Result<Option<Kept>, Problem> {
@@ -117,7 +134,19 @@ impl Pass<'_> {
         let live = self.reader.config_map(&used.name).await?;
         let live = live.filter(|live| Some(config::digest(&live.data)) == used.state.content);
         let live = live.ok_or_else(|| Problem::Transient("it has changed again".to_owned()))?;
-        self.create(observed, KeptKind::ConfigMap, &config::snapshot(&observed.stack, &used.name, &live.data)).await
+        let snapshot = config::snapshot(&observed.stack, &used.name, &live.data);
+        let created = self.create(observed, KeptKind::ConfigMap, &snapshot).await;
+        // `eject` leaves snapshots to the pods that read them. They are the stack's again once those pods can be.
+        if created == Err(Problem::Blocked(Obstacle::Taken { controller: None }))
+            && self.obstacle_to_deployment(observed).await?.is_none()
+            && let Some(left) = self.reader.config_map(&observed.snapshot_name(used)).await?
+            && left.data["immutable"] == true
+            && Some(config::digest(&left.data)) == used.state.content
+        {
+            let patch = json!({"metadata": snapshot["metadata"]});
+            return Ok(self.writer.patch_kept(&Kept::of(&left, KeptKind::ConfigMap), patch).await?);
+        }
+        created
     }
 
     async fn create(&self, observed: &Observed, kind: KeptKind, object: &Value) -> Result<Kept, Problem> {

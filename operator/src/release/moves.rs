@@ -1,13 +1,10 @@
 //! The writes by which a release advances.
 
-use appstack::{
-    AppStack,
-    release::{Ledger, Record, Revision},
-};
+use appstack::release::{Ledger, Record, Revision};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::Value;
 
-use crate::model::{Milestone, UsedConfig};
+use crate::model::{Milestone, Observed, UsedConfig};
 
 #[derive(Clone, Debug)]
 pub enum Move {
@@ -62,10 +59,12 @@ impl Prospect {
 
 impl Move {
     /// The object that it writes, for a message.
-    pub fn subject(&self, stack: &AppStack) -> String {
+    pub fn subject(&self, observed: &Observed) -> String {
         match self {
-            Self::Snapshot(used) => format!("a snapshot of ConfigMap {:?}", used.name),
-            Self::WriteLedger(_) => format!("ConfigMap {:?}", Ledger::name(stack)),
+            Self::Snapshot(used) => {
+                format!("ConfigMap {:?} (the snapshot of {:?})", observed.snapshot_name(used), used.name)
+            }
+            Self::WriteLedger(_) => format!("ConfigMap {:?}", Ledger::name(&observed.stack)),
             Self::StartJob { name, .. }
             | Self::StopJob(name)
             | Self::DeleteJob(name)

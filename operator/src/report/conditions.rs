@@ -11,7 +11,7 @@ use k8s_openapi::{
 
 use super::{
     pods::availability,
-    secrets,
+    secrets, snapshots,
     verdict::{Severity, Verdict},
 };
 use crate::model::{LiveChild, Observed, Role, pods_counted_on, quorum, truncated};
@@ -93,7 +93,12 @@ fn degraded(
     let minor = || minor.or_else(|| first(&blindness)).filter(|_| !is_impaired);
     let with_remark =
         |it: Diagnosis| Diagnosis { message: it.message + &secrets::remark(observed, now).unwrap_or_default(), ..it };
-    match diagnose(waiting, None, None, now).map(with_remark).or_else(|| first(&refusal)).or_else(minor) {
+    match diagnose(waiting, None, None, now)
+        .map(with_remark)
+        .or_else(|| first(&refusal))
+        .or_else(|| snapshots::missing(observed))
+        .or_else(minor)
+    {
         Some(diagnosis) => (true, diagnosis.reason, diagnosis.message),
         None if is_impaired => (true, verdict.reason, verdict.message.clone()),
         None => (false, Reason::Healthy, "nothing is wrong".to_owned()),

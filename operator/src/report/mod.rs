@@ -7,6 +7,7 @@ mod notices;
 mod pods;
 mod release;
 mod secrets;
+mod snapshots;
 #[cfg(test)]
 mod tests;
 mod verdict;

@@ -153,3 +153,36 @@ fn a_change_to_a_key_that_no_pod_reads_is_no_release() {
     set(json!({"LEVEL": "debug"}));
     wait_serving(&sandbox, 3);
 }
+
+#[test]
+fn a_deleted_snapshot_that_cannot_be_made_again_is_reported() {
+    let sandbox = running_with_settings(&json!({}));
+    let snapshot = in_use(&sandbox).unwrap().name_any();
+    sandbox.apply_stack("api", configured(&json!({"image": "api:crash"})));
+    sandbox.wait_reason("api", Reason::RolledBack);
+    sandbox.patch::<ConfigMap>("settings", "flux", json!({"data": {"LEVEL": "other"}}));
+    sandbox.wait_for("api", "fail again", |it: &AppStack| json!(it.status)["lastFailure"]["revision"] == 3);
+
+    sandbox.delete::<ConfigMap>(&snapshot);
+
+    sandbox.wait_for("api", "name the snapshot", |stack: &AppStack| {
+        let degraded = stack.current_condition(ConditionType::Degraded);
+        degraded.is_some_and(|it| it.reason == "SnapshotMissing" && it.message.contains(&snapshot))
+    });
+}
+
+#[test]
+fn after_eject_the_deployment_is_named_first_and_its_snapshot_is_taken_back_only_with_it() {
+    let sandbox = running_with_settings(&json!({}));
+    let snapshot = in_use(&sandbox).unwrap().name_any();
+    sandbox.kubectl(&["appstack", "eject", "api", "--yes"]).ok();
+
+    sandbox.apply_stack("api", configured(&json!({})));
+    let conflict = sandbox.wait_reason("api", Reason::NameConflict);
+    assert!(message(&conflict, ConditionType::Ready).starts_with(r#"Deployment "api" exists"#), "{conflict:#?}");
+    assert_eq!(sandbox.get::<ConfigMap>(&snapshot).unwrap().owner_references(), []);
+
+    sandbox.kubectl(&["annotate", "deployment/api", "service/api", "apps.htunn.io/adopt=api"]).ok();
+    sandbox.wait_ready("api");
+    sandbox.wait_for(&snapshot, "be owned", |snapshot: &ConfigMap| !snapshot.owner_references().is_empty());
+}
