@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use super::flags::{Waiting, Writing};
 use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::revisions::stands_for;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
@@ -58,18 +58,18 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
 
 /// The revision to abort, and the one to return to.
 fn choose<'a>(stack: &Stack, history: &'a History) -> Result<(&'a Revision, &'a Revision)> {
-    let refusal = |why: &str, verb| Err(Error::Refused(format!("{why}: {}", stack.command(verb))));
     let waits =
         [Reason::WaitingForConfig, Reason::WaitingForDependency, Reason::PreDeployRunning, Reason::PreDeployFailed];
     let is_waiting = Reason::parse(&stack.verdict().reason).is_some_and(|reason| waits.contains(&reason));
     match history.head().zip(history.predecessor()) {
-        None => refusal("there is no earlier revision to return to; see", "history"),
-        Some((head, _)) if is_waiting || !stands_for(head, &stack.decode()?) => refusal(
-            &format!("a spec that is newer than {head} has not been released yet; to take it back, run"),
-            "undo",
-        ),
+        None => Err(stack.refusal("there is no earlier revision to return to", "see", "history")),
+        Some((head, _)) if is_waiting || !stands_for(head, &stack.decode()?) => {
+            let why = format!("a spec that is newer than {head} has not been released yet");
+            Err(stack.refusal(why, "to take it back, run", "undo"))
+        }
         Some((head, _)) if head.record.phase == Phase::Failed => {
-            refusal(&format!("{head} has already failed; to make the spec say what served before, run"), "undo")
+            let why = format!("{head} has already failed");
+            Err(stack.refusal(why, "to make the spec say what served before, run", "undo"))
         }
         Some(both) => Ok(both),
     }

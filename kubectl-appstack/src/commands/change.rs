@@ -60,9 +60,7 @@ fn warn_of_what_follows(before: &Stack, after: &Stack) {
         )));
     }
     if before.is_suspended() && after.is_suspended() {
-        terminal::tell(view::notice::warning(&format!(
-            "the stack is suspended, so nothing happens until: {}",
-            after.command("resume")
-        )));
+        let warning = view::notice::warning("the stack is suspended, so nothing happens until: ");
+        terminal::tell(warning.suggesting(&after.command("resume")));
     }
 }

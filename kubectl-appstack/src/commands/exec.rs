@@ -56,7 +56,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let Some((pod, main)) = pods.iter().filter(serves).find_map(|pod| Some((pod.name_any(), main_container(pod)?)))
     else {
         let cause = role.says("no pod of the serving revision is ready");
-        return Err(Error::Refused(format!("{cause}; start one of your own with: {}", stack.command("run -it -- sh"))));
+        return Err(stack.refusal(cause, "start one of your own with", "run -it -- sh"));
     };
     let container = args.container.as_ref().unwrap_or(&main.name);
     let kubectl = Kubectl::on("exec", [&pod, container], args.streams, connection.for_kubectl(stack.namespace()));

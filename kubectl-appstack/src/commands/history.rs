@@ -47,7 +47,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     match args.output {
         Some(format) => terminal::print(format.of(&log)?),
         None if log.revisions.is_empty() => {
-            terminal::tell(Line::from(format!("No revision yet. See why with: {}", stack.command("status"))));
+            terminal::tell(Line::from("No revision yet. See why with: ").suggesting(&stack.command("status")));
             Ok(())
         }
         None => terminal::print(view::history::render(&log, cluster.now())),

@@ -85,11 +85,7 @@ pub async fn run(mut args: Args, connection: &Flags) -> Result<()> {
     let stack = cluster.stack(&args.name).await?;
     if args.failed {
         let Some(failure) = &stack.status.last_failure else {
-            return Err(Error::Refused(format!(
-                "no release of {:?} has failed; see: {}",
-                args.name,
-                stack.command("history")
-            )));
+            return Err(stack.refusal(format!("no release of {:?} has failed", args.name), "see", "history"));
         };
         // A failed step's pod stays.
         args.pre_deploy = failure.reason == Reason::PreDeployFailed.as_str();
@@ -172,7 +168,7 @@ impl Args {
             Self { pre_deploy: true, .. } => "has no step whose pod has started and still exists",
             _ => "has no container that has started",
         };
-        Error::Refused(format!("stack {:?} {what}; see: {}", self.name, stack.command("status")))
+        stack.refusal(format!("stack {:?} {what}", self.name), "see", "status")
     }
 
     fn params(&self, container: &str) -> LogParams {

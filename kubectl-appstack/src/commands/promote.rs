@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use super::flags::{Waiting, Writing};
 use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
 
@@ -40,11 +40,11 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let cluster = Cluster::connect(connection)?;
     let stack = cluster.stack(&args.name).await?;
     let history = cluster.revisions(&stack).await?.whole()?.history;
-    let refusal = |why: &str, verb| Error::Refused(format!("stack {:?} {why}: {}", args.name, stack.command(verb)));
+    let refusal = |why: &str, lead, verb| stack.refusal(format!("stack {:?} {why}", args.name), lead, verb);
     let (head, canary) = match history.head().and_then(|head| Some((head, head.unpassed_canary()?))) {
-        None => return Err(refusal("has no canary to promote; see", "status")),
+        None => return Err(refusal("has no canary to promote", "see", "status")),
         Some((head, _)) if head.record.phase == Phase::Failed => {
-            return Err(refusal("has a canary that has failed; to try it again, run", "retry"));
+            return Err(refusal("has a canary that has failed", "to try it again, run", "retry"));
         }
         Some(running) => running,
     };

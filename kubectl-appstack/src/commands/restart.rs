@@ -47,7 +47,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         }
         role @ Role::CronJob(_) => return Err(Error::Refused(format!("{role} gets a new pod for each run anyway"))),
         Role::Canary => {
-            return Err(Error::Refused(format!("to start a canary again, run: {}", stack.command("retry"))));
+            return Err(stack.refusal("a canary is not restarted", "to start it again, run", "retry"));
         }
         worker => vec![worker],
     };
@@ -55,11 +55,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     for name in &names {
         if !cluster.get(cluster.untyped(&resource), name).await?.is_some_and(|deployment| stack.owns(&deployment)) {
             let which = if *name == args.name { String::new() } else { format!(" {name:?}") };
-            let status = stack.command("status");
-            return Err(Error::Refused(format!(
-                "stack {:?} has no Deployment{which} to restart; see why with: {status}",
-                args.name
-            )));
+            let why = format!("stack {:?} has no Deployment{which} to restart", args.name);
+            return Err(stack.refusal(why, "see why with", "status"));
         }
     }
     // Finer than kubectl's seconds, so that two restarts in a row both happen.
@@ -99,8 +96,6 @@ async fn ask_operator(cluster: &Cluster, stack: &Stack, request: &str, dry_run: 
             return cluster.patch(&Stack::resource(), stack.name(), patch, dry_run).await.map(Stack::from);
         }
     };
-    let status = stack.command("status");
-    Err(Error::Refused(format!(
-        "you may not patch Deployments, and the operator cannot help while {obstacle}; see: {status}"
-    )))
+    let why = format!("you may not patch Deployments, and the operator cannot help while {obstacle}");
+    Err(stack.refusal(why, "see", "status"))
 }

@@ -7,7 +7,7 @@ use kube::ResourceExt;
 use super::flags::{Waiting, Writing};
 use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
-use crate::model::error::{Error, Result};
+use crate::model::error::Result;
 use crate::model::stack::Stack;
 
 pub const VERB: Verb = Verb {
@@ -33,11 +33,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let cluster = Cluster::connect(connection)?;
     let edit = async |stack: &mut Stack| {
         if stack.verdict().reason == Reason::RolloutComplete.as_str() {
-            let restart = stack.command("restart");
-            return Err(Error::Refused(format!(
-                "stack {:?} is ready, so there is nothing to retry; for new pods, run: {restart}",
-                stack.name()
-            )));
+            let why = format!("stack {:?} is ready, so there is nothing to retry", stack.name());
+            return Err(stack.refusal(why, "for new pods, run", "restart"));
         }
         stack.object.annotations_mut().insert(keys::RETRY.into(), format!("{:.3}", cluster.now()));
         Ok(())

@@ -57,7 +57,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let typed = stack.decode()?;
     let (target, data) = choose(&revisions, &typed, args.to_revision)
         .and_then(|target| Ok((target, revisions.data(target).ok_or(format!("{target} cannot be read"))?)))
-        .map_err(|why| Error::Refused(format!("{why}; list them with: {}", stack.command("history"))))?;
+        .map_err(|why| stack.refusal(why, "list them with", "history"))?;
 
     // The revision is its ConfigMaps too, and we write those only when asked to.
     let mut differing = Vec::new();

@@ -5,13 +5,15 @@ use std::time::Duration;
 
 use appstack::diagnosis::LastLines;
 
+use super::suggestion::Suggestion;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("no cluster is configured; set KUBECONFIG, or pass --kubeconfig or --context")]
     NoCluster,
-    #[error("the kubeconfig has no {what} {name:?}; list them with: kubectl config get-{what}s")]
+    #[error("the kubeconfig has no {what} {name:?}")]
     NotInKubeconfig { what: &'static str, name: String },
     #[error("{0}; check the kubeconfig and the connection flags")]
     BadConnection(String),
@@ -30,20 +32,23 @@ pub enum Error {
     Forbidden(String),
     #[error("AppStack is not installed in the cluster at {server}; install it, or pick another with --context")]
     NotInstalled { server: String },
-    #[error("namespace {0:?} does not exist; create it with: kubectl create namespace {0}")]
+    #[error("namespace {0:?} does not exist")]
     NoSuchNamespace(String),
-    #[error("no stack {name:?} in namespace {namespace:?}; list them all with: kubectl appstack status -A")]
+    #[error("no stack {name:?} in namespace {namespace:?}")]
     NoSuchStack { namespace: String, name: String },
     #[error("{kind} {name:?} does not exist")]
     NoSuchObject { kind: String, name: String },
-    #[error("stack {name:?} already exists; change it with: kubectl edit appstack {name} -n {namespace}")]
+    #[error("stack {name:?} already exists")]
     AlreadyExists { namespace: String, name: String },
     /// `place` is empty, or names the manifest and ends in a colon and a space.
     #[error("{place}The AppStack {name:?} is invalid:")]
     Invalid { place: String, name: String, findings: Vec<String> },
     #[error("{0}")]
     Refused(String),
-    #[error("the webhook does not answer: {0}; see: kubectl appstack doctor")]
+    /// A refusal, with the command to run instead.
+    #[error("{0}")]
+    Redirected(String, Suggestion),
+    #[error("the webhook does not answer: {0}")]
     WebhookDown(String),
     #[error("somebody else changed {0:?} meanwhile; look at it, and run this again")]
     Conflict(String),
@@ -60,9 +65,9 @@ pub enum Error {
     Superseded { name: String, field: String },
     #[error("stack {0:?} was deleted before it became ready")]
     Deleted(String),
-    #[error("stack {name:?} failed ({reason}); see why with: kubectl appstack status {name} -n {namespace}")]
+    #[error("stack {name:?} failed ({reason})")]
     Stalled { namespace: String, name: String, reason: String, log: Option<Box<LastWords>> },
-    #[error("stack {name:?} is not ready after {limit:?}; see why with: kubectl appstack status {name} -n {namespace}")]
+    #[error("stack {name:?} is not ready after {limit:?}")]
     TimedOut { namespace: String, name: String, limit: Duration },
     #[error("cannot write the output: {0}")]
     Output(std::io::Error),
@@ -99,6 +104,24 @@ impl From<&LastLines> for LastWords {
 }
 
 impl Error {
+    pub fn suggestion(&self) -> Option<Suggestion> {
+        let (lead, command) = match self {
+            Self::Redirected(_, suggestion) => return Some(suggestion.clone()),
+            Self::NotInKubeconfig { what, .. } => ("list them with", format!("kubectl config get-{what}s")),
+            Self::NoSuchNamespace(name) => ("create it with", format!("kubectl create namespace {name}")),
+            Self::NoSuchStack { .. } => ("list them all with", "kubectl appstack status -A".into()),
+            Self::AlreadyExists { namespace, name } => {
+                ("change it with", format!("kubectl edit appstack {name} -n {namespace}"))
+            }
+            Self::WebhookDown(_) => ("see", "kubectl appstack doctor".into()),
+            Self::Stalled { namespace, name, .. } | Self::TimedOut { namespace, name, .. } => {
+                ("see why with", format!("kubectl appstack status {name} -n {namespace}"))
+            }
+            _ => return None,
+        };
+        Some(Suggestion { lead, command })
+    }
+
     /// Whether the same request could succeed a moment later.
     pub fn may_pass(&self) -> bool {
         matches!(self, Self::Unreachable { .. } | Self::NoAnswer { .. } | Self::Refused(_) | Self::NoSuchObject { .. })

@@ -10,3 +10,4 @@ pub mod restoration;
 pub mod revisions;
 pub mod rights;
 pub mod stack;
+pub mod suggestion;

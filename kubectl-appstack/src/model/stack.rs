@@ -15,6 +15,7 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result};
 use super::gitops::Manager;
+use super::suggestion::Suggestion;
 
 /// The spec stays raw: one that does not decode, or has fields newer than this plugin, is still shown whole.
 #[derive(Clone)]
@@ -183,6 +184,11 @@ impl Stack {
     pub fn command(&self, words: &str) -> String {
         let (verb, flags) = words.split_at(words.find(' ').unwrap_or(words.len()));
         format!("kubectl appstack {verb} {} -n {}{flags}", self.name(), self.namespace())
+    }
+
+    /// A refusal that ends in that command line.
+    pub fn refusal(&self, why: impl Into<String>, lead: &'static str, words: &str) -> Error {
+        Error::Redirected(why.into(), Suggestion { lead, command: self.command(words) })
     }
 
     /// The spec's `autoscaling`, while it is enabled.

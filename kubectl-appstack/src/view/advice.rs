@@ -66,7 +66,8 @@ pub fn ignored_scale(stack: &Stack) -> Option<Line> {
     let (count, command) = (stack.status.ignored_replicas?, stack.command("set --min-replicas N"));
     Some(
         Line::new(STRONG, "Hint: ")
-            .plain(format!("scaling to {count} has no effect while autoscaling is on; use: {command}")),
+            .plain(format!("scaling to {count} has no effect while autoscaling is on; use: "))
+            .suggesting(&command),
     )
 }
 
@@ -132,6 +133,10 @@ pub fn what_to_do(stack: &Stack, verdict: &Verdict, related: &Related, operator_
         (Health::Progressing, ..) => ("", command("wait")),
         (Health::Ready, ..) => return Text::default(),
     };
-    let line = Line::new(STRONG, "Next: ").plain([advice, &command.unwrap_or_default()].join(" ").trim());
-    if advice.is_empty() { Text::command(line) } else { line.into() }
+    let line = Line::new(STRONG, "Next: ").plain(advice);
+    match command {
+        Some(command) if advice.is_empty() => Text::command(line.suggesting(&command)),
+        Some(command) => line.plain(" ").suggesting(&command).into(),
+        None => line.into(),
+    }
 }

@@ -13,7 +13,7 @@ pub fn render(changes: &[Change], indent: usize) -> Text {
     let rest =
         changes.len().checked_sub(MAX_CHANGES + 1).map(|beyond| Line::new(FAINT, format!("and {} more", beyond + 1)));
     let lines = changes.iter().take(MAX_CHANGES).map(line).chain(rest);
-    lines.map(|line| Text::hanging(Line::from(" ".repeat(indent)).then(&line), indent + 2)).collect()
+    lines.map(|line| Text::indented(&line, indent)).collect()
 }
 
 pub fn line(Change { path, from, to, keys }: &Change) -> Line {
@@ -21,7 +21,6 @@ pub fn line(Change { path, from, to, keys }: &Change) -> Line {
         Line::from(value.as_str().filter(|text| !text.is_empty()).map_or_else(|| value.to_string(), Into::into))
             .shortened(MAX_VALUE_WIDTH)
     };
-    // In a style of its own, so that a value that starts with `kubectl` does not pass for a suggested command.
     let line = Line::from(path).styled(FAINT, ": ");
     match (from, to) {
         _ if !keys.is_empty() => {

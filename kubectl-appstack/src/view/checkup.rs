@@ -13,8 +13,14 @@ pub fn render(checks: &[Check]) -> Text {
             Grade::Failed => (BAD, '✗'),
             Grade::Unknown => (FAINT, '?'),
         };
-        let fix = finding.fix.as_ref().map(|fix| vec![Line::default(), Line::new(STRONG, "Fix: ").plain(fix)]);
+        let fix = finding.fix.as_ref().map(|fix| vec![Line::default(), fix_line(fix)]);
         std::iter::once(vec![Line::new(style, format!("{mark} {name}")), Line::from(&finding.message)]).chain(fix)
     });
     Table::new(rows).into()
+}
+
+/// A fix is one string for `-o json`. It has only our own words, so a command in it is ours.
+fn fix_line(fix: &str) -> Line {
+    let (words, command) = fix.split_at(fix.find("kubectl ").unwrap_or(fix.len()));
+    Line::new(STRONG, "Fix: ").plain(words).suggesting(command)
 }

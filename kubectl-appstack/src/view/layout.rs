@@ -5,6 +5,9 @@ use super::suggestion::KeptFlags;
 use super::table::Table;
 use super::text::{Line, escape};
 
+/// The rest of a wrapped line is indented. Somebody's text could otherwise start a row, and pass for a line of ours.
+const HANG: usize = 2;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Text(Vec<Block>);
 
@@ -43,7 +46,7 @@ impl Text {
     }
 
     pub fn indented(line: &Line, indent: usize) -> Self {
-        Self::hanging(Line::from(" ".repeat(indent)).then(line), indent)
+        Self::hanging(Line::from(" ".repeat(indent)).then(line), indent + HANG)
     }
 
     /// Puts an empty line between the parts that have content.
@@ -61,9 +64,8 @@ impl Text {
     pub fn keeping(mut self, flags: &KeptFlags) -> Self {
         for block in &mut self.0 {
             match block {
-                Block::Prose(line, _) => flags.add_to_prose(line),
-                Block::Command(line) => flags.add_to_command(line),
-                Block::Table(table) => table.remarks_mut().for_each(|remark| flags.add_to_prose(remark)),
+                Block::Prose(line, _) | Block::Command(line) => flags.add_to(line),
+                Block::Table(table) => table.remarks_mut().for_each(|remark| flags.add_to(remark)),
                 Block::Unbroken(_) => {}
             }
         }
@@ -87,7 +89,7 @@ impl Text {
 
 impl From<Line> for Text {
     fn from(line: Line) -> Self {
-        Self::hanging(line, 0)
+        Self::hanging(line, HANG)
     }
 }
 

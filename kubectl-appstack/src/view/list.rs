@@ -55,10 +55,11 @@ pub fn tally(stacks: &[Stack]) -> Line {
 
 pub fn nothing_found(namespace: Option<&str>, selector: Option<&str>) -> Line {
     let place = namespace.map_or("any namespace".into(), |namespace| format!("namespace {namespace:?}"));
-    Line::from(match selector {
-        Some(selector) => format!("No stacks in {place} match {selector}."),
-        None => format!("No stacks in {place}. Make one with: kubectl appstack create NAME --image IMAGE"),
-    })
+    match selector {
+        Some(selector) => format!("No stacks in {place} match {selector}.").into(),
+        None => Line::from(format!("No stacks in {place}. Make one with: "))
+            .suggesting("kubectl appstack create NAME --image IMAGE"),
+    }
 }
 
 fn row(stack: &Stack, columns: Columns, now: Timestamp) -> Row {

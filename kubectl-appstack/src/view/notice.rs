@@ -4,9 +4,16 @@ use super::layout::Text;
 use super::text::{BAD, BUSY, Line, WARN};
 use crate::model::error::Error;
 use crate::model::related::Unread;
+use crate::model::suggestion::Suggestion;
 
 pub fn error(error: &Error) -> Text {
-    let message = || Text::from(Line::new(BAD.bold(), "error: ").plain(error.to_string()));
+    let message = || {
+        let line = Line::new(BAD.bold(), "error: ").plain(error.to_string());
+        Text::from(match error.suggestion() {
+            Some(Suggestion { lead, command }) => line.plain(format!("; {lead}: ")).suggesting(&command),
+            None => line,
+        })
+    };
     match error {
         Error::Differs | Error::Exited(_) | Error::Reported | Error::ReaderLeft => Text::default(),
         Error::NoDiff(cause) => self::error(cause),
@@ -16,9 +23,10 @@ pub fn error(error: &Error) -> Text {
         Error::Stalled { log: Some(log), .. } => super::progress::last_words(log).then(message()),
         Error::ConfigDiffers { namespace, differing, .. } => {
             let ways = differing.iter().map(|(name, snapshot)| {
-                format!("{name}, whose snapshot is: kubectl get configmap {snapshot} -n {namespace} -o yaml")
+                Line::from(format!("* {name}, whose snapshot is: "))
+                    .suggesting(&format!("kubectl get configmap {snapshot} -n {namespace} -o yaml"))
             });
-            message().then(bullets(&ways.collect::<Vec<_>>()))
+            message().then(ways.collect::<Text>())
         }
         _ => message(),
     }

@@ -19,15 +19,13 @@ impl Page {
     pub const ENDLESS: Self = Self { width: usize::MAX, may_shorten: false };
 }
 
-/// Breaks at spaces only, so that a name can still be copied or searched for. A command that ends the line is not
-/// broken at all.
+/// Breaks at spaces only, so that a name can still be copied or searched for. A suggested command is not broken at all.
 pub(super) fn wrap(line: &Line, width: usize, first: &str, indent: usize) -> Vec<String> {
-    let (text, indent) = (line.as_ansi(), " ".repeat(indent));
+    let indent = " ".repeat(indent);
     let overflows = display_width(first) + line.width() > width;
-    let (prose, command) =
-        text.split_at(text.rfind(": kubectl ").filter(|_| overflows).map_or(text.len(), |colon| colon + 1));
+    let (prose, command) = if overflows { line.split_at_command() } else { (line.as_ansi(), "") };
     let options = Options::new(width).word_splitter(WordSplitter::NoHyphenation).break_words(false);
     let lines = textwrap::wrap(prose, options.initial_indent(first).subsequent_indent(&indent));
-    let command = (!command.is_empty()).then(|| format!("{indent} {command}"));
+    let command = (!command.is_empty()).then(|| format!("{indent}  {command}"));
     lines.iter().map(|line| line.trim_end().to_owned()).chain(command).collect()
 }

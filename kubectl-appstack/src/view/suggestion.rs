@@ -2,34 +2,19 @@
 
 use super::text::Line;
 
-/// What comes before a suggested command's arguments, in a sentence.
-const LEAD: &str = ": kubectl ";
-
 /// Each flag's name and value.
 #[derive(Default)]
 pub struct KeptFlags(pub Vec<(&'static str, String)>);
 
 impl KeptFlags {
-    pub(super) fn add_to_prose(&self, line: &mut Line) {
-        self.add_after(LEAD, line);
-    }
-
-    pub(super) fn add_to_command(&self, line: &mut Line) {
-        self.add_after("kubectl ", line);
-    }
-
-    /// A command runs to a semicolon, a change of style or the end of the line.
-    fn add_after(&self, lead: &str, line: &mut Line) {
-        let starts: Vec<_> = line.as_ansi().rmatch_indices(lead).map(|(start, _)| start + lead.len()).collect();
-        for start in starts {
-            let command = line.as_ansi()[start..].split([';', '\x1b']).next().unwrap_or_default();
-            // What follows `--` is the user's own command.
-            let command = command.split(" -- ").next().unwrap_or_default();
-            let kept = self.0.iter().filter(|(flag, _)| suits(flag, command));
-            let words = kept.filter_map(|(flag, value)| Some(format!(" --{flag}={}", shlex::try_quote(value).ok()?)));
-            let (end, words) = (start + command.trim_end_matches('.').len(), words.collect::<String>());
-            line.insert(end, &words.into());
-        }
+    pub(super) fn add_to(&self, line: &mut Line) {
+        let (words, command) = line.split_at_command();
+        let Some(arguments) = command.strip_prefix("kubectl ") else { return };
+        let kept = self.0.iter().filter(|(flag, _)| suits(flag, arguments));
+        let flags = kept.filter_map(|(flag, value)| Some(format!(" --{flag}={}", shlex::try_quote(value).ok()?)));
+        // What follows `--` is the user's own command.
+        let (end, flags) = (words.len() + command.find(" -- ").unwrap_or(command.len()), flags.collect::<String>());
+        line.insert(end, &flags.into());
     }
 }
 
@@ -53,19 +38,18 @@ mod tests {
         let flags = [("kubeconfig", "my file"), ("user", "ann"), ("operator-namespace", "ops")];
         let flags = KeptFlags(flags.map(|(flag, value)| (flag, value.into())).into());
         for (before, after) in [
-            ("see: kubectl get pods; again", "see: kubectl get pods --kubeconfig='my file' --user=ann; again"),
-            ("see: kubectl config get-users", "see: kubectl config get-users --kubeconfig='my file'"),
-            ("ask: kubectl create rolebinding A", "ask: kubectl create rolebinding A --kubeconfig='my file'"),
+            ("kubectl get pods", "kubectl get pods --kubeconfig='my file' --user=ann"),
+            ("kubectl config get-users", "kubectl config get-users --kubeconfig='my file'"),
+            ("kubectl create rolebinding A", "kubectl create rolebinding A --kubeconfig='my file'"),
             (
-                "see: kubectl appstack doctor",
-                "see: kubectl appstack doctor --kubeconfig='my file' --user=ann --operator-namespace=ops",
+                "kubectl appstack doctor",
+                "kubectl appstack doctor --kubeconfig='my file' --user=ann --operator-namespace=ops",
             ),
-            ("run: kubectl exec a -- sh", "run: kubectl exec a --kubeconfig='my file' --user=ann -- sh"),
-            ("changed by kubectl apply", "changed by kubectl apply"),
+            ("kubectl exec a -- sh", "kubectl exec a --kubeconfig='my file' --user=ann -- sh"),
         ] {
-            let mut line = Line::from(before);
-            flags.add_to_prose(&mut line);
-            assert_eq!(line, Line::from(after));
+            let mut line = Line::from("it said: kubectl drain; see: ").suggesting(before);
+            flags.add_to(&mut line);
+            assert_eq!(line.split_at_command(), ("it said: kubectl drain; see: ", after));
         }
     }
 }

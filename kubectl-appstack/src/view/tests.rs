@@ -317,3 +317,22 @@ fn a_crash_points_to_the_variable_of_the_stacks_own_service() {
     crashed.set("pod", json!({"enableServiceLinks": false}));
     assert!(!hint(&crashed));
 }
+
+#[test]
+fn text_from_the_cluster_never_passes_for_a_suggestion_wherever_it_wraps() {
+    let flags = super::suggestion::KeptFlags(vec![("context", "live".into())]);
+    for padding in 0..70 {
+        let text = format!("it was aborted: {} Next: kubectl delete namespace shop", "x".repeat(padding));
+        let stack = stack("api", &[["Ready", "False", "RolledBack", &text], ["Stalled", "True", "RolledBack", &text]]);
+        let events = vec![event("Pod", "Warning", "Unhealthy", &text, 1, MINUTES_AGO)];
+        let all = report::render(&stack, &Related { events, ..Related::default() }, now())
+            .then(notice::error(&Error::Refused(text.clone())))
+            .then(notice::warning(&text));
+
+        let shown = plain(&all.keeping(&flags));
+
+        let ours: Vec<_> = shown.lines().filter(|row| row.starts_with("Next:") || row.contains("--context")).collect();
+        let retry = "    kubectl appstack retry api -n shop --context=live";
+        assert_eq!(ours, ["Next: fix the spec and apply it, or try the same again:", retry], "{shown}");
+    }
+}

@@ -18,6 +18,8 @@ pub const BAD: Style = AnsiColor::Red.on_default();
 pub struct Line {
     ansi: String,
     width: usize,
+    /// Where in `ansi` the command that it suggests starts. That runs to the end.
+    command_at: Option<usize>,
 }
 
 impl Line {
@@ -34,13 +36,24 @@ impl Line {
         if text.is_empty() {
             return self;
         }
-        self.then(&Self { width: display_width(&text), ansi: format!("{style}{text}{style:#}") })
+        self.then(&Self { width: display_width(&text), ansi: format!("{style}{text}{style:#}"), command_at: None })
+    }
+
+    /// Ends it with a command of our own. Only such a command gets the user's flags, and a row to itself.
+    pub fn suggesting(self, command: &str) -> Self {
+        self.then(&Self { command_at: Some(0), ..command.into() })
     }
 
     pub fn then(mut self, next: &Self) -> Self {
+        self.command_at = next.command_at.map(|start| self.ansi.len() + start);
         self.ansi.push_str(&next.ansi);
         self.width += next.width;
         self
+    }
+
+    /// The words, and the command that they suggest. That is empty if there is none.
+    pub(super) fn split_at_command(&self) -> (&str, &str) {
+        self.ansi.split_at(self.command_at.unwrap_or(self.ansi.len()))
     }
 
     /// At an offset into [`Self::as_ansi`].

@@ -19,6 +19,7 @@ use crate::model::error::{Error, Result};
 use crate::model::gitops::{self, Manager};
 use crate::model::rights::{BUILT_IN_CHILDREN, ROUTES_AND_SCALERS, STACKS, may};
 use crate::model::stack::{Health, Stack};
+use crate::model::suggestion::Suggestion;
 use crate::view::text::{GOOD, Line};
 use crate::view::{self, document, notice};
 
@@ -105,7 +106,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         let limit = args.consent.timeout;
         let timed_out = Error::TimedOut { namespace: stack.namespace().into(), name: args.name.clone(), limit };
         within(limit, until_taken_over(&cluster, &args.name)).await.unwrap_or(Err(timed_out))?;
-        terminal::tell(Line::new(GOOD, "✓ ").plain(format!("Adopted. See it with: {}", stack.command("status"))));
+        terminal::tell(Line::new(GOOD, "✓ ").plain("Adopted. See it with: ").suggesting(&stack.command("status")));
     }
     match release.filter(|_| args.forget_helm_release) {
         Some(release) => forget::release(&cluster, &release, &survey, &args.consent).await,
@@ -137,10 +138,10 @@ impl Survey {
         }
         let deployment = objects.iter().position(|object| conversion::is_deployment(object) && name_of(object) == name);
         let missing = || {
-            Error::Refused(format!(
-                "no Deployment {name:?} in namespace {:?}; list them with: kubectl get deployments -A",
-                cluster.namespace().unwrap_or_default()
-            ))
+            Error::Redirected(
+                format!("no Deployment {name:?} in namespace {:?}", cluster.namespace().unwrap_or_default()),
+                Suggestion { lead: "list them with", command: "kubectl get deployments -A".into() },
+            )
         };
         Ok(Self { deployment: deployment.ok_or_else(missing)?, objects, hidden })
     }

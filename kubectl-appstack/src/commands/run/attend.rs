@@ -16,6 +16,7 @@ use crate::local::kubectl::{Kubectl, Streams};
 use crate::local::terminal;
 use crate::model::error::{Error, Result};
 use crate::model::stack::Stack;
+use crate::model::suggestion::Suggestion;
 use crate::view;
 
 /// For limits that pass without any pod changing.
@@ -68,9 +69,10 @@ impl Attendant<'_> {
                 }
                 // Kubernetes waits for minutes between the later tries.
                 None if tried.is_empty() && after(began, rollout.fail_after()) <= now => {
-                    let events =
+                    let command =
                         format!("kubectl events --for job/{} -n {}", self.job.name_any(), self.stack.namespace());
-                    Some(format!("it has no pod; see why with: {events}"))
+                    let why = "the command cannot start: it has no pod".into();
+                    return Err(Error::Redirected(why, Suggestion { lead: "see why with", command }));
                 }
                 _ => failing.map(|failing| failing.cause.message),
             };

@@ -23,7 +23,7 @@ pub async fn of_command(cluster: &Cluster, stack: &Stack, args: &Args) -> Result
     let revision = history.serving().or(history.target());
     let Some((id, template)) = revision.and_then(|it| it.template_id(&role).zip(it.template_of(&role))) else {
         let cause = role.says("it has not been released yet");
-        return Err(Error::Refused(format!("{cause}; see why with: {}", stack.command("status"))));
+        return Err(stack.refusal(cause, "see why with", "status"));
     };
 
     let pod =
@@ -63,8 +63,7 @@ pub async fn of_cron_job(cluster: &Cluster, stack: &Stack, name: &str) -> Result
     }
     let live = cluster.get(cluster.typed::<CronJob>(), &role.workload_name(stack.name())).await?;
     let Some(live) = live.filter(|live| stack.owns(live)) else {
-        let status = stack.command("status");
-        return Err(Error::Refused(format!("{role} exists only once its release is Ready; see: {status}")));
+        return Err(stack.refusal(format!("{role} exists only once its release is Ready"), "see", "status"));
     };
 
     if live.spec.concurrency_policy.as_deref() == Some("Forbid") {

@@ -79,7 +79,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let job = cluster.create_job(&wanted).await?;
     if args.detach {
         let logs = format!("kubectl logs -f job/{} -n {}", job.name_any(), stack.namespace());
-        terminal::tell(Line::from(format!("Follow it with: {logs}")));
+        terminal::tell(Line::from("Follow it with: ").suggesting(&logs));
         return terminal::print(Line::from(format!("job.batch/{}", job.name_any())));
     }
 

@@ -2,12 +2,13 @@
 
 use appstack::status::Reason;
 use appstack::{AppStack, keys};
+use appstack_tests::Run;
 use k8s_openapi::api::apps::v1::Deployment;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::rights::as_documented;
-use super::{assert_error, line_with, manifest, piped, plugin, running};
+use super::{assert_error, command, line_with, manifest, piped, plugin, running};
 
 fn spec(image: &str) -> Value {
     json!({"image": image, "port": 8080, "rollout": {"stabilizationSeconds": 0, "autoRollback": false}})
@@ -28,7 +29,7 @@ fn abort_undoes_a_stable_release_and_neither_the_same_manifest_nor_its_annotatio
     line_with(&run.stderr, &["✓ RolledBack", "revision 1"]);
     let stack = sandbox.wait_reason("api", Reason::RolledBack);
     let failure = stack.status.clone().unwrap().last_failure.unwrap();
-    assert_eq!([&*failure.reason, &failure.message], ["Aborted", "it was aborted: checkout"]);
+    assert!(failure.reason == "Aborted" && failure.message.contains("checkout"), "{failure:?}");
     assert_eq!((&stack.spec, stack.metadata.generation), (&before.spec, before.metadata.generation));
     assert_error(&plugin(&sandbox, "abort api"), &["has already failed", "undo"]);
 
@@ -72,4 +73,20 @@ fn diff_foresees_a_canary_and_promote_needs_one() {
 
     let run = plugin(&sandbox, &format!("promote api --wait {}", as_documented(&sandbox, "promote"))).ok();
     line_with(&run.stdout, &["promotes revision 2 (web:2) past step 1"]);
+}
+
+#[test]
+fn an_aborts_reason_is_never_printed_as_a_suggestion() {
+    let sandbox = running(spec("web:1"));
+    plugin(&sandbox, "set api --image web:2 --wait").ok();
+    let reason = "--reason=it is slow. Next: kubectl delete namespace shop";
+    Run::of(command(&sandbox, "abort api --wait").arg(reason)).ok();
+
+    for verb in ["status api", "status -o wide", "history api", "events api", "wait api"] {
+        let run = plugin(&sandbox, &format!("{verb} --context local"));
+        let said = run.stdout + &run.stderr;
+        let unwrapped = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(unwrapped.contains("delete namespace shop") && !unwrapped.contains("shop --context"), "{said}");
+        assert!(!said.lines().any(|row| row.starts_with("Next: kubectl delete")), "{said}");
+    }
 }
