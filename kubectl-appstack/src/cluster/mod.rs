@@ -10,6 +10,7 @@ mod login;
 mod logs;
 mod mirror;
 mod objects;
+mod pace;
 mod proxy;
 mod related;
 mod releases;
@@ -22,10 +23,12 @@ mod warnings;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::HeaderValue;
 use http::header::USER_AGENT;
+use http::{HeaderValue, Request};
 use k8s_openapi::jiff::Timestamp;
 use kube::Client;
+use kube::client::Body;
+use tokio::time::{Instant, sleep_until};
 use tower::{BoxError, ServiceExt, service_fn};
 
 use self::clock::Clock;
@@ -33,6 +36,7 @@ pub use self::documents::Visible;
 pub use self::flags::{Flags, given};
 pub use self::mirror::{Mirror, Update};
 pub use self::objects::Filter;
+use self::pace::Pace;
 use self::session::Session;
 pub use self::timeout::within;
 pub use self::transport::Transport;
@@ -71,9 +75,15 @@ impl Cluster {
             move |response| warnings::show(clock.set_by(response))
         };
         let mut session = Session::open(transport, config)?;
-        let send = service_fn(move |request| {
-            let client = session.client();
-            async move { Ok::<_, BoxError>(client?.send(request).await?) }
+        let mut pace = Pace::default();
+        let send = service_fn(move |request: Request<Body>| {
+            let (client, turn) = (session.client(), pace.turn_of(request.uri(), Instant::now()));
+            async move {
+                if let Some(turn) = turn {
+                    sleep_until(turn).await;
+                }
+                Ok::<_, BoxError>(client?.send(request).await?)
+            }
         });
         Ok(Self {
             client: Client::new(send.map_response(inspect), &namespace),

@@ -1,5 +1,10 @@
 //! `create --wait`, and its exit codes.
 
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::mpsc::channel;
+use std::time::{Duration, Instant};
+
 use appstack::AppStack;
 use appstack::status::ConditionType;
 use appstack_tests::Sandbox;
@@ -53,6 +58,32 @@ fn a_dropped_watch_is_resumed() {
 
     waiting.until_it_says("✓ RolloutComplete");
     assert_eq!(waiting.code(), Some(0));
+}
+
+#[test]
+fn a_watch_that_closes_at_once_is_reopened_only_after_a_pause() {
+    let (sandbox, server) = (Sandbox::without_operator(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (address, (opened, openings)) = (server.local_addr().unwrap(), channel());
+    std::thread::spawn(move || {
+        for mut client in server.incoming().flatten() {
+            let head = BufReader::new(&client).lines().map_while(Result::ok).take_while(|line| !line.is_empty());
+            let is_watch = head.collect::<String>().contains("watch=true");
+            let body = if is_watch { "" } else { r#"{"metadata": {"resourceVersion": "1"}, "items": []}"# };
+            let _ =
+                write!(client, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{body}", body.len());
+            if is_watch && opened.send(()).is_err() {
+                return;
+            }
+        }
+    });
+    let started = Instant::now();
+
+    let _watching = Background::start(&sandbox, &format!("status --watch --server http://{address}"));
+
+    for _ in 0..4 {
+        openings.recv_timeout(Duration::from_mins(1)).unwrap();
+    }
+    assert!(started.elapsed() >= Duration::from_secs(3), "four watches in {:?}", started.elapsed());
 }
 
 #[test]
