@@ -12,12 +12,15 @@ const OPERATOR_NAMESPACE: &str = "appstack-system";
 #[derive(clap::Args, Default)]
 #[command(next_help_heading = "Connection", about = None, long_about = None)]
 pub struct Flags {
-    /// The namespace [default: the context's]
+    /// The namespace [default: the context's, then in a pod its own]
     #[arg(short, long, global = true, value_parser = parse_namespace)]
     pub namespace: Option<String>,
     /// The kubeconfig file [default: $KUBECONFIG, then ~/.kube/config]
     #[arg(long, global = true, value_name = "FILE")]
     pub kubeconfig: Option<String>,
+    /// The file that limits login programs [default: $KUBERC, then ~/.kube/kuberc]
+    #[arg(long, global = true, value_name = "FILE")]
+    pub kuberc: Option<String>,
     /// The kubeconfig context to use
     #[arg(long, global = true, value_name = "NAME")]
     pub context: Option<String>,
@@ -87,6 +90,7 @@ impl Flags {
         let operator_namespace = Some(self.operator_namespace.clone()).filter(|name| name != OPERATOR_NAMESPACE);
         let single = [
             ("kubeconfig", &self.kubeconfig),
+            ("kuberc", &self.kuberc),
             ("context", &self.context),
             ("cluster", &self.cluster),
             ("user", &self.user),

@@ -10,7 +10,7 @@ use rustls::pki_types::pem::PemObject;
 use secrecy::{ExposeSecret, SecretString};
 
 use super::flags::{Flags, given};
-use super::proxy;
+use super::{pod, proxy};
 use crate::model::error::{Error, Result};
 
 pub fn load(flags: &Flags) -> Result<Config> {
@@ -19,6 +19,7 @@ pub fn load(flags: &Flags) -> Result<Config> {
     if target.cluster.server.is_none() && given(flags.server.as_ref()).is_none() {
         target = target.in_pod(Config::incluster().map_err(|_| Error::NoCluster)?);
     }
+    target.namespace = target.namespace.or_else(pod::namespace);
     target.override_with(flags);
     target.into_config()
 }
@@ -112,7 +113,7 @@ impl Target {
             certificate_authority: pod.root_cert_file.map(|file| file.display().to_string()),
             ..Cluster::default()
         };
-        Self { cluster, user: pod.auth_info, namespace: self.namespace.or(Some(pod.default_namespace)) }
+        Self { cluster, user: pod.auth_info, ..self }
     }
 
     fn override_with(&mut self, flags: &Flags) {
@@ -254,7 +255,6 @@ users: [{name: sso, user: {token: secret, exec: {command: login}}}]";
     #[test]
     fn a_pod_uses_its_service_account_and_flags_still_apply() {
         let mut pod = Config::new("https://cluster.test".parse().unwrap());
-        pod.default_namespace = "ci".into();
         pod.auth_info.token_file = Some("token".into());
         let flags = Flags { as_user: Some("deployer".into()), ..Flags::default() };
 
@@ -263,7 +263,6 @@ users: [{name: sso, user: {token: secret, exec: {command: login}}}]";
         let config = target.into_config().unwrap();
 
         assert_eq!(config.cluster_url, "https://cluster.test");
-        assert_eq!(config.default_namespace, "ci");
         assert_eq!(config.auth_info.token_file.as_deref(), Some("token"));
         assert_eq!(config.auth_info.impersonate.as_deref(), Some("deployer"));
     }

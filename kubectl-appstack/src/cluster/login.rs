@@ -13,6 +13,7 @@ use secrecy::ExposeSecret;
 use serde::Deserialize;
 use serde_json::json;
 
+use super::kuberc::Kuberc;
 use crate::model::error::{Error, Result};
 
 /// A pod's token is replaced on disk well before it ends.
@@ -29,7 +30,11 @@ pub struct Credentials {
 }
 
 /// As in kubectl, a login program runs only for a user who has no other credentials.
-pub fn credentials(user: &AuthInfo) -> Result<Credentials> {
+pub fn credentials(user: &AuthInfo, kuberc: &Kuberc) -> Result<Credentials> {
+    // For `gcp`, kube would run a program that the kubeconfig names, whatever the kuberc says.
+    if let Some(provider) = user.auth_provider.as_ref().filter(|provider| provider.name != "oidc") {
+        return Err(failure(&format!("kubectl has no auth-provider {:?}; use an exec section", provider.name)));
+    }
     let key_data = user.client_key_data.as_ref().map(ExposeSecret::expose_secret);
     let certificate = pem("certificate", user.client_certificate_data.as_deref(), user.client_certificate.as_deref())?;
     let identity = paired(certificate, pem("key", key_data, user.client_key.as_deref())?)?;
@@ -43,7 +48,7 @@ pub fn credentials(user: &AuthInfo) -> Result<Credentials> {
         return Ok(Credentials { token: Some(token), identity, renew_at: Some(Timestamp::now() + TOKEN_FILE_LIFE) });
     }
     match &user.exec {
-        Some(program) if written.is_none() && identity.is_none() && user.username.is_none() => run(program),
+        Some(program) if written.is_none() && identity.is_none() && user.username.is_none() => run(program, kuberc),
         _ => Ok(Credentials { token: written, identity, renew_at: None }),
     }
 }
@@ -78,9 +83,10 @@ struct ExecStatus {
     expiration_timestamp: Option<Timestamp>,
 }
 
-fn run(program: &ExecConfig) -> Result<Credentials> {
+fn run(program: &ExecConfig, kuberc: &Kuberc) -> Result<Credentials> {
     let name = program.command.as_deref().ok_or_else(|| failure("the user's exec section has no command"))?;
     let failed = |what: &str| failure(&format!("the login program {name} {what}"));
+    kuberc.permit(name).map_err(|why| Error::LoginForbidden { name: name.into(), why })?;
     // Standard input may be a manifest, which the program must not eat.
     let interactive = program.interactive_mode != Some(ExecInteractiveMode::Never) && io::stdin().is_terminal();
     if !interactive && program.interactive_mode == Some(ExecInteractiveMode::Always) {

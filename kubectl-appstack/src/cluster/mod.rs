@@ -6,11 +6,13 @@ mod explain;
 mod flags;
 mod installation;
 mod kubeconfig;
+mod kuberc;
 mod login;
 mod logs;
 mod mirror;
 mod objects;
 mod pace;
+mod pod;
 mod proxy;
 mod related;
 mod releases;
@@ -34,6 +36,7 @@ use tower::{BoxError, ServiceExt, service_fn};
 use self::clock::Clock;
 pub use self::documents::Visible;
 pub use self::flags::{Flags, given};
+use self::kuberc::Kuberc;
 pub use self::mirror::{Mirror, Update};
 pub use self::objects::Filter;
 use self::pace::Pace;
@@ -74,7 +77,7 @@ impl Cluster {
             let clock = Arc::clone(&clock);
             move |response| warnings::show(clock.set_by(response))
         };
-        let mut session = Session::open(transport, config)?;
+        let mut session = Session::open(transport, config, Kuberc::find(flags))?;
         let mut pace = Pace::default();
         let send = service_fn(move |request: Request<Body>| {
             let (client, turn) = (session.client(), pace.turn_of(request.uri(), Instant::now()));

@@ -20,6 +20,9 @@ pub enum Error {
     /// With the kubeconfig's `installHint`.
     #[error("cannot log in: the login program {name} was not found; install it, or correct the kubeconfig")]
     NoLoginProgram { name: String, hint: Option<String> },
+    /// `why` starts with the kuberc's path.
+    #[error("cannot log in: the login program {name} may not run, because of {why}")]
+    LoginForbidden { name: String, why: String },
     #[error("cannot reach the cluster at {server}: {cause}; check that it is running, or pick another with --context")]
     Unreachable { server: String, cause: String },
     #[error("cannot trust the cluster at {server}: {cause}; check --certificate-authority and --tls-server-name")]

@@ -7,6 +7,7 @@ mod canaries;
 mod certificates;
 mod conversion;
 mod images;
+mod in_pod;
 mod install;
 mod leadership;
 mod monitoring;

@@ -171,6 +171,7 @@ fn a_kubeconfig_that_fails_for_kubectl_fails_with_its_cause() {
         (same(), program(json!({"args": ["-c", "echo hello"]})), "did not print an ExecCredential"),
         (same(), program(json!({"interactiveMode": "Always"})), "needs a terminal"),
         (same(), desk.login(&json!({})), "neither a token nor a certificate"),
+        (same(), json!({"auth-provider": {"name": "gcp", "config": {"cmd-path": "true"}}}), "no auth-provider"),
         (same(), json!({"tokenFile": "gone"}), "cannot read the token file"),
         (same(), json!({"token": format!("{}\n", desk.token)}), "the token has a line break"),
         (same(), admin(json!({"client-key-data": stranger})), "does not belong"),
@@ -201,6 +202,40 @@ fn a_login_program_is_asked_as_kubectl_asks_and_again_when_its_token_ends() {
     });
 
     assert_eq!(ours, theirs);
+}
+
+/// The kubectl that the tests run predates this policy.
+#[test]
+fn a_login_program_that_the_kuberc_forbids_never_runs() {
+    let desk = Desk::new();
+    let path = |name: &str| desk.dir.path().join(name).display().to_string();
+    let kuberc = |policy: &str, allowlist: Value| {
+        let head = json!({"apiVersion": "kubectl.config.k8s.io/v1beta1", "kind": "Preference"});
+        with(head, &json!({"credentialPluginPolicy": policy, "credentialPluginAllowlist": allowlist})).to_string()
+    };
+    fs::create_dir(path(".kube")).unwrap();
+    desk.write(".kube/kuberc", kuberc("DenyAll", Value::Null));
+    desk.write("sh", kuberc("Allowlist", json!([{"command": "sh"}])));
+    desk.write("other", kuberc("Allowlist", json!([{"command": "other"}])));
+    desk.configure(&json!({}), &desk.login(&json!({"token": desk.token})));
+    let status = |variable: &str, flag: &str| {
+        desk.run(&format!("appstack status{flag}"), &[("HOME", &path("")), ("KUBERC", variable)])
+    };
+
+    for (variable, flag, cause) in [
+        ("", "", "credentialPluginPolicy is DenyAll"),
+        (&path("other"), "", "not in credentialPluginAllowlist"),
+        (&path("sh"), &format!(" --kuberc={}", path("other")), "not in credentialPluginAllowlist"),
+    ] {
+        let (run, logins) = status(variable, flag);
+        assert!(run.code == 1 && logins == 0 && run.stderr.contains(cause), "{cause}, {logins} logins: {run:#?}");
+    }
+    for variable in ["off", &path("sh")] {
+        let (run, logins) = status(variable, "");
+        assert_eq!((run.code, logins), (0, 1), "{run:#?}");
+    }
+    desk.configure(&json!({}), &desk.admin);
+    status("", "").0.ok();
 }
 
 #[test]
