@@ -13,6 +13,7 @@ use crate::model::revisions::stands_for;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
 use crate::progress::Goal;
+use crate::progress::request::Request;
 
 pub const VERB: Verb = Verb {
     name: "abort",
@@ -53,7 +54,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         change::edit(&cluster, &args.name, &args.writing, &format!("aborts {head}, and returns to {target}"), edit)
             .await?;
     let replaced = [&Role::Main].into_iter().chain(target.workers()).cloned().collect();
-    args.waiting.finish(&cluster, &stack, &Goal { replaced, is_abort: true, ..Goal::default() }).await
+    let request = args.writing.stored(Request::Abort(head.number));
+    args.waiting.finish(&cluster, &stack, &Goal { replaced, request, ..Goal::default() }).await
 }
 
 /// The revision to abort, and the one to return to.

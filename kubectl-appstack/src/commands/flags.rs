@@ -6,12 +6,13 @@ use appstack::duration;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::follow;
+use super::{acknowledgement, follow};
 use crate::cluster::Cluster;
 use crate::local::terminal;
 use crate::model::error::Result;
 use crate::model::stack::Stack;
 use crate::progress::Goal;
+use crate::progress::request::Request;
 use crate::view::document;
 use crate::view::layout::Text;
 
@@ -77,6 +78,11 @@ impl Writing {
         }
     }
 
+    /// A dry run has asked the operator for nothing.
+    pub fn stored(&self, request: Request) -> Option<Request> {
+        (self.dry_run == DryRun::None).then_some(request)
+    }
+
     /// `details` are for people, and follow the line that says what was `done`.
     pub fn print(&self, stack: &Stack, done: &str, details: Text) -> Result<()> {
         let note = self.note();
@@ -101,7 +107,10 @@ pub struct Waiting {
 
 impl Waiting {
     pub async fn finish(&self, cluster: &Cluster, stack: &Stack, goal: &Goal) -> Result<()> {
-        let awaited = [follow::Awaited::from(stack)];
-        if self.wait { follow::all(cluster, &awaited, goal, self.timeout).await } else { Ok(()) }
+        match goal.request {
+            _ if self.wait => follow::all(cluster, &[stack.into()], goal, self.timeout).await,
+            Some(request) => acknowledgement::of(cluster, stack, request).await,
+            None => Ok(()),
+        }
     }
 }

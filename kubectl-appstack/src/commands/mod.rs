@@ -1,6 +1,7 @@
 //! The verbs, one module each.
 
 mod abort;
+mod acknowledgement;
 mod admit;
 mod adopt;
 mod change;

@@ -10,6 +10,8 @@ use crate::cluster::{Cluster, Flags};
 use crate::model::error::Result;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
+use crate::progress::Goal;
+use crate::progress::request::Request;
 
 pub const VERB: Verb = Verb {
     name: "promote",
@@ -60,5 +62,5 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     };
     let (stack, goal) =
         change::edit(&cluster, &args.name, &args.writing, &format!("promotes {head} past {past}"), edit).await?;
-    args.waiting.finish(&cluster, &stack, &goal).await
+    args.waiting.finish(&cluster, &stack, &Goal { request: args.writing.stored(Request::Promotion), ..goal }).await
 }

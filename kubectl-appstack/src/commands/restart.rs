@@ -13,6 +13,7 @@ use crate::model::error::{Error, Result};
 use crate::model::rights::{STACKS, may};
 use crate::model::stack::Stack;
 use crate::progress::Goal;
+use crate::progress::request::Request;
 use crate::view::layout::Text;
 
 pub const VERB: Verb = Verb {
@@ -61,6 +62,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     }
     // Finer than kubectl's seconds, so that two restarts in a row both happen.
     let now = format!("{:.3}", cluster.now());
+    let mut request = None;
     if args.writing.dry_run != DryRun::Client {
         let dry_run = args.writing.dry_run == DryRun::Server;
         let patch =
@@ -68,8 +70,9 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         for name in &names {
             match cluster.patch(&resource, name, patch.clone(), dry_run).await {
                 Err(Error::Forbidden(_)) => {
-                    let request = args.process.as_ref().map_or(now.clone(), |worker| format!("{now}/{worker}"));
-                    stack = ask_operator(&cluster, &stack, &request, dry_run).await?;
+                    let value = args.process.as_ref().map_or(now.clone(), |worker| format!("{now}/{worker}"));
+                    stack = ask_operator(&cluster, &stack, &value, dry_run).await?;
+                    request = args.writing.stored(Request::Restart);
                     break;
                 }
                 patched => patched?,
@@ -77,7 +80,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         }
     }
     args.writing.print(&stack, "restarted", Text::default())?;
-    args.waiting.finish(&cluster, &stack, &Goal { replaced: roles, ..Goal::default() }).await
+    args.waiting.finish(&cluster, &stack, &Goal { replaced: roles, request, ..Goal::default() }).await
 }
 
 /// For a user who may write stacks, but not Deployments.

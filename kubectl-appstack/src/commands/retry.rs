@@ -9,6 +9,8 @@ use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
 use crate::model::error::Result;
 use crate::model::stack::Stack;
+use crate::progress::Goal;
+use crate::progress::request::Request;
 
 pub const VERB: Verb = Verb {
     name: "retry",
@@ -40,5 +42,5 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         Ok(())
     };
     let (stack, goal) = change::edit(&cluster, &args.name, &args.writing, "retried", edit).await?;
-    args.waiting.finish(&cluster, &stack, &goal).await
+    args.waiting.finish(&cluster, &stack, &Goal { request: args.writing.stored(Request::Retry), ..goal }).await
 }

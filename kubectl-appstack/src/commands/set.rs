@@ -12,6 +12,8 @@ use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
 use crate::model::error::{Error, Result};
 use crate::model::stack::Stack;
+use crate::progress::Goal;
+use crate::progress::request::Request;
 
 pub const VERB: Verb = Verb {
     name: "set",
@@ -80,7 +82,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let cluster = Cluster::connect(connection)?;
     let edit = async |stack: &mut Stack| args.edit(stack, cluster.now());
     let (stack, goal) = change::edit(&cluster, &args.name, &args.writing, "changed", edit).await?;
-    args.waiting.finish(&cluster, &stack, &goal).await
+    let request = args.writing.stored(Request::Profile).filter(|_| args.profile.is_some() || args.no_profile);
+    args.waiting.finish(&cluster, &stack, &Goal { request, ..goal }).await
 }
 
 impl Args {

@@ -72,6 +72,10 @@ pub enum Error {
     Stalled { namespace: String, name: String, reason: String, log: Option<Box<LastWords>> },
     #[error("stack {name:?} is not ready after {limit:?}")]
     TimedOut { namespace: String, name: String, limit: Duration },
+    #[error(
+        "the operator has not acknowledged the {what} after {limit:?}; it stays on the stack until an operator acts"
+    )]
+    Unacknowledged { namespace: String, what: &'static str, limit: Duration },
     #[error("cannot write the output: {0}")]
     Output(std::io::Error),
     #[error("nobody reads the output any more")]
@@ -120,6 +124,9 @@ impl Error {
             Self::Stalled { namespace, name, .. } | Self::TimedOut { namespace, name, .. } => {
                 ("see why with", format!("kubectl appstack status {name} -n {namespace}"))
             }
+            Self::Unacknowledged { namespace, .. } => {
+                ("check on it with", format!("kubectl appstack doctor -n {namespace}"))
+            }
             _ => return None,
         };
         Some(Suggestion { lead, command })
@@ -137,7 +144,7 @@ impl Error {
             Self::Exited(code) => u8::try_from(*code).unwrap_or(1),
             Self::NoDiff(_) => 2,
             Self::Stalled { .. } => 3,
-            Self::TimedOut { .. } | Self::StillDeleting { .. } => 4,
+            Self::TimedOut { .. } | Self::Unacknowledged { .. } | Self::StillDeleting { .. } => 4,
             _ => 1,
         })
     }

@@ -1,6 +1,7 @@
 //! Decides whether a wait is over.
 
 pub mod failing_container;
+pub mod request;
 
 use appstack::diagnosis::{Limits, PodHealth};
 use appstack::release::config::{self, Contents};
@@ -13,6 +14,7 @@ use kube::ResourceExt;
 use kube::api::ObjectMeta;
 use serde_json::Value;
 
+use self::request::Request;
 use crate::model::stack::{Health, Stack};
 
 /// What a wait asks for beyond Ready.
@@ -24,7 +26,8 @@ pub struct Goal {
     pub approval: bool,
     /// Those whose pods a restart or an abort replaces, which the stack's generation does not show.
     pub replaced: Vec<Role>,
-    pub is_abort: bool,
+    /// What only the operator can do. Even without a wait, it must say that it has heard.
+    pub request: Option<Request>,
     /// The fields of the spec that were just written. If they are put back, Ready is no success.
     pub written: Vec<(String, Value)>,
 }
@@ -46,6 +49,10 @@ impl Goal {
             [before, after].into_iter().filter_map(|stack| stack.spec().as_object()).flat_map(|spec| spec.keys());
         let changed = fields.filter(|field| before.spec()[field] != after.spec()[field]);
         Self { written: changed.map(|field| (field.clone(), after.spec()[field].clone())).collect(), ..Self::default() }
+    }
+
+    pub fn is_abort(&self) -> bool {
+        matches!(self.request, Some(Request::Abort(_)))
     }
 
     /// A field that no longer has the value that is waited for. The image counts once it `was_delivered`.

@@ -36,7 +36,7 @@ impl Entry {
                 (verdict::headline(stack, &verdict).plain(serving.unwrap_or_default()), None)
             }
             (Standing::Done, _) if goal.approval => (own(GOOD, "✓ WaitingForApproval"), Some(verdict.message)),
-            (Standing::Done, _) if goal.is_abort => {
+            (Standing::Done, _) if goal.is_abort() => {
                 (own(GOOD, "✓ RolledBack").plain(serving.unwrap_or_default()), None)
             }
             // A restart ends with the Deployment, which the status may not have caught up with.

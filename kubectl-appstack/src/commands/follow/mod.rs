@@ -128,7 +128,7 @@ async fn confirmed(cluster: &Cluster, stack: &Stack, goal: &Goal, evidence: &Evi
         if let Some(held) = progress::unseen_request(stack) {
             return Ok(held);
         }
-        if goal.is_abort && stack.verdict().reason != Reason::RolledBack.as_str() {
+        if goal.is_abort() && stack.verdict().reason != Reason::RolledBack.as_str() {
             return Ok(Standing::Underway);
         }
         // After an abort, the pods that are on their way out may well be failing.
@@ -136,7 +136,7 @@ async fn confirmed(cluster: &Cluster, stack: &Stack, goal: &Goal, evidence: &Evi
             cluster,
             stack,
             &goal.replaced,
-            &evidence.pods().filter(|_| !goal.is_abort).collect::<Vec<_>>(),
+            &evidence.pods().filter(|_| !goal.is_abort()).collect::<Vec<_>>(),
         )
         .await;
     }

@@ -7,6 +7,7 @@ use k8s_openapi::api::apps::v1::Deployment;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
+use super::background::Background;
 use super::rights::as_documented;
 use super::{assert_error, command, line_with, manifest, piped, plugin, running};
 
@@ -89,4 +90,30 @@ fn an_aborts_reason_is_never_printed_as_a_suggestion() {
         assert!(unwrapped.contains("delete namespace shop") && !unwrapped.contains("shop --context"), "{said}");
         assert!(!said.lines().any(|row| row.starts_with("Next: kubectl delete")), "{said}");
     }
+}
+
+#[test]
+fn a_verb_that_only_asks_the_operator_fails_unless_one_answers() {
+    let mut tried = spec("web:1");
+    tried["rollout"]["canary"] = json!({"steps": [{"percent": 10, "seconds": 0, "approve": true}]});
+    tried["autoscaling"] = json!({"enabled": true, "maxReplicas": 4, "profiles": {"peak": {"minReplicas": 2}}});
+    let sandbox = running(tried);
+    plugin(&sandbox, "set api --image web:2").ok();
+    sandbox.wait_reason("api", Reason::WaitingForApproval);
+    let restart = format!("restart api {}", as_documented(&sandbox, "restart"));
+    sandbox.stop_operator();
+    plugin(&sandbox, "abort api --dry-run=server").ok();
+
+    let verbs = ["abort api", "promote api", "retry api", &restart, "set api --profile peak"];
+    for mut asking in verbs.map(|verb| Background::start(&sandbox, verb)) {
+        asking.until_it_says("error: the operator has not acknowledged the");
+        assert_eq!(asking.code(), Some(4));
+    }
+
+    sandbox.kubectl(&["annotate", "appstack/api", &format!("{}-", keys::RETRY), &format!("{}-", keys::PROMOTE)]).ok();
+    let mut again = Background::start(&sandbox, "abort api");
+    again.until_it_says("unchanged");
+    sandbox.start_operator();
+    assert_eq!(again.code(), Some(0));
+    assert_eq!(sandbox.get::<AppStack>("api").unwrap().status.unwrap().last_failure.unwrap().reason, "Aborted");
 }
