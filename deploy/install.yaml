@@ -3219,6 +3219,10 @@ rules:
   - apiGroups: [apps.htunn.io]
     resources: [appstacks/scale]
     verbs: [update, patch]
+  # `run --cron-job` lists its Job in status.active, so that no scheduled run starts beside it.
+  - apiGroups: [batch]
+    resources: [cronjobs/status]
+    verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole

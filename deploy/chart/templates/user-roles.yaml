@@ -30,6 +30,10 @@ rules:
   - apiGroups: [apps.htunn.io]
     resources: [appstacks/scale]
     verbs: [update, patch]
+  # `run --cron-job` lists its Job in status.active, so that no scheduled run starts beside it.
+  - apiGroups: [batch]
+    resources: [cronjobs/status]
+    verbs: [patch]
 {{- /* Neither of these may write a child. Bind them in a namespace, with a RoleBinding. */}}
 {{- range $role, $verbs := dict "pipeline" "create, update, patch" "on-call" "patch" }}
 ---

@@ -3,7 +3,7 @@
 use std::fmt::Debug;
 
 use k8s_openapi::NamespaceResourceScope;
-use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::batch::v1::{CronJob, Job};
 use kube::api::{Api, ApiResource, DynamicObject, ListParams, Patch, PatchParams, PostParams};
 use kube::{Resource, ResourceExt};
 use serde::de::DeserializeOwned;
@@ -83,6 +83,11 @@ impl Cluster {
         self.call(self.typed().create(&post_params(false), job)).await
     }
 
+    pub async fn patch_cron_job_status(&self, name: &str, patch: &Value, dry_run: bool) -> Result<()> {
+        let (params, patch) = (patch_params(dry_run), Patch::Merge(patch));
+        self.call(self.typed::<CronJob>().patch_status(name, &params, &patch)).await.map(drop)
+    }
+
     pub async fn replace(
         &self,
         resource: &ApiResource,
@@ -114,11 +119,14 @@ impl Cluster {
         patch: Patch<Value>,
         dry_run: bool,
     ) -> Result<DynamicObject> {
-        let params = PatchParams { dry_run, field_manager: Some(FIELD_MANAGER.into()), ..PatchParams::default() };
-        self.call(self.untyped(resource).patch(name, &params, &patch)).await
+        self.call(self.untyped(resource).patch(name, &patch_params(dry_run), &patch)).await
     }
 }
 
 fn post_params(dry_run: bool) -> PostParams {
     PostParams { dry_run, field_manager: Some(FIELD_MANAGER.into()) }
+}
+
+fn patch_params(dry_run: bool) -> PatchParams {
+    PatchParams { dry_run, field_manager: Some(FIELD_MANAGER.into()), ..PatchParams::default() }
 }

@@ -55,6 +55,8 @@ impl Permission {
 
 impl fmt::Display for Permission {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.verb, self.resource.split('.').next().unwrap_or_default())
+        let (_, resource, subresource) = self.parts();
+        write!(f, "{} {resource}", self.verb)?;
+        subresource.map_or(Ok(()), |subresource| write!(f, "/{subresource}"))
     }
 }

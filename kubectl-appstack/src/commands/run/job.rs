@@ -1,12 +1,10 @@
-//! The Job that `run` creates.
+//! The Job of a one-off command.
 
-use appstack::{Process, Role, render};
-use k8s_openapi::api::batch::v1::{CronJob, Job};
-use kube::api::ObjectMeta;
-use kube::{Resource, ResourceExt};
+use appstack::{Process, render};
+use k8s_openapi::api::batch::v1::Job;
 
 use super::Args;
-use crate::cluster::{Cluster, Filter};
+use crate::cluster::Cluster;
 use crate::model::error::{Error, Result};
 use crate::model::stack::Stack;
 
@@ -53,40 +51,4 @@ pub async fn of_command(cluster: &Cluster, stack: &Stack, args: &Args) -> Result
         container.tty = Some(args.streams.tty);
     }
     Ok(job)
-}
-
-/// As the CronJob's controller would make it.
-pub async fn of_cron_job(cluster: &Cluster, stack: &Stack, name: &str) -> Result<Job> {
-    let role = stack.role(Some(name))?;
-    if !matches!(role, Role::CronJob(_)) {
-        return Err(Error::Refused(format!("{role} is no cron job; to run a command in its pod, use --process")));
-    }
-    let live = cluster.get(cluster.typed::<CronJob>(), &role.workload_name(stack.name())).await?;
-    let Some(live) = live.filter(|live| stack.owns(live)) else {
-        return Err(stack.refusal(format!("{role} exists only once its release is Ready"), "see", "status"));
-    };
-
-    if live.spec.concurrency_policy.as_deref() == Some("Forbid") {
-        let jobs = cluster.list(cluster.typed::<Job>(), Filter::labels(&stack.label())).await?;
-        let is_its =
-            |job: &&Job| job.owner_references().iter().any(|owner| Some(&owner.uid) == live.metadata.uid.as_ref());
-        if let Some(running) = jobs.iter().filter(is_its).find(|job| !has_ended(job)) {
-            return Err(Error::Refused(format!(
-                "{role} is running as Job {:?}, and its concurrencyPolicy is Forbid; wait for that, or delete it",
-                running.name_any()
-            )));
-        }
-    }
-    let mut metadata = ObjectMeta {
-        generate_name: Some(format!("{}-now-", live.name_any())),
-        owner_references: live.controller_owner_ref(&()).map(|owner| vec![owner]),
-        ..live.spec.job_template.metadata.unwrap_or_default()
-    };
-    metadata.annotations.get_or_insert_default().insert("cronjob.kubernetes.io/instantiate".into(), "manual".into());
-    Ok(Job { metadata, spec: live.spec.job_template.spec, status: None })
-}
-
-fn has_ended(job: &Job) -> bool {
-    let mut conditions = job.status.iter().flat_map(|status| status.conditions.iter().flatten());
-    conditions.any(|condition| ["Complete", "Failed"].contains(&&*condition.type_) && condition.status == "True")
 }

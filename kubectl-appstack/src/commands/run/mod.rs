@@ -1,6 +1,7 @@
 //! `run`: a one-off command, or one run of a cron job, as a Job that the user creates.
 
 mod attend;
+mod cron_job;
 mod job;
 
 use std::time::Duration;
@@ -37,7 +38,12 @@ kubectl appstack run api --cron-job report",
         may("list watch", "pods"),
         may("get", "pods/log"),
     ],
-    uses: &[may("get", "pods cronjobs.batch"), may("list", "jobs.batch"), may("get create", "pods/attach")],
+    uses: &[
+        may("get", "pods cronjobs.batch"),
+        may("list", "jobs.batch"),
+        may("patch", "cronjobs.batch/status"),
+        may("get create", "pods/attach"),
+    ],
 };
 
 #[derive(clap::Args)]
@@ -69,14 +75,13 @@ pub struct Args {
 pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let cluster = Cluster::connect(connection)?;
     let stack = cluster.stack(&args.name).await?;
-    let wanted = match &args.cron_job {
-        Some(name) => job::of_cron_job(&cluster, &stack, name).await?,
-        None => job::of_command(&cluster, &stack, &args).await?,
-    };
 
     // Before the Job exists, so that no signal can leave it behind.
     let interruption = signals::interruption().map_err(Error::Output)?;
-    let job = cluster.create_job(&wanted).await?;
+    let job = match &args.cron_job {
+        Some(name) => cron_job::Run::of(&cluster, &stack, name)?.start().await?,
+        None => cluster.create_job(&job::of_command(&cluster, &stack, &args).await?).await?,
+    };
     if args.detach {
         let logs = format!("kubectl logs -f job/{} -n {}", job.name_any(), stack.namespace());
         terminal::tell(Line::from("Follow it with: ").suggesting(&logs));

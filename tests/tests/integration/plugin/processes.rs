@@ -1,5 +1,6 @@
 //! The verbs on a stack with workers and cron jobs. Those that need a real container are among the end-to-end tests.
 
+use appstack_tests::eventually;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::batch::v1::{CronJob, Job};
 use k8s_openapi::api::core::v1::Pod;
@@ -102,6 +103,25 @@ fn a_cron_job_runs_now_unless_it_is_running() {
     assert_eq!(job.owner_references()[0].name, "api-report");
     assert_error(&plugin(&sandbox, &run), &[&job.name_any(), "Forbid"]);
     assert_error(&plugin(&sandbox, "run api --cron-job mail"), &["is no cron job"]);
+}
+
+#[test]
+fn no_scheduled_run_starts_beside_one_that_was_started_by_hand() {
+    let sandbox = running(whole("mail:1"));
+    let editor = roles::holder_of(&sandbox, "edit");
+    let name = plugin(&sandbox, &format!("run api --cron-job report --detach {editor}")).ok().stdout;
+
+    // Now a run is overdue.
+    let overdue = r#"{"status": {"lastScheduleTime": "2020-01-01T03:00:00Z"}}"#;
+    sandbox.kubectl(&["patch", "cronjob/api-report", "--subresource=status", "--type=merge", "-p", overdue]).ok();
+
+    let decision = eventually("the controller to decide", || {
+        let mut reasons = sandbox.events("CronJob", "api-report").into_iter().filter_map(|event| event.reason);
+        reasons.find(|reason| ["JobAlreadyActive", "SuccessfulCreate"].contains(&&**reason))
+    });
+    assert_eq!((&*decision, sandbox.list::<Job>().len()), ("JobAlreadyActive", 1));
+    sandbox.kubectl(&["delete", name.trim()]).ok();
+    eventually("the overdue run", || sandbox.list::<Job>().pop());
 }
 
 #[test]

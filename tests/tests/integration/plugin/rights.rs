@@ -10,7 +10,9 @@ pub fn as_documented(sandbox: &Sandbox, verb: &str) -> String {
     let rows = section.lines().filter_map(|line| line.strip_prefix("| Needs | ").or(line.strip_prefix("| Uses | ")));
     let rules = rows.filter_map(|row| row.trim_end_matches(" |").split_once(" | ")).flat_map(|(verbs, resources)| {
         resources.split(", ").map(|resource| {
+            let (resource, subresource) = resource.split_at(resource.find('/').unwrap_or(resource.len()));
             let (resource, group) = resource.split_once('.').unwrap_or((resource, ""));
+            let resource = format!("{resource}{subresource}");
             json!({"apiGroups": [group], "resources": [resource], "verbs": verbs.split(", ").collect::<Vec<_>>()})
         })
     });

@@ -5,7 +5,7 @@ use appstack_tests::eventually;
 use super::*;
 
 /// The flag that impersonates a user who has this role in the sandbox, and no other.
-fn holder_of(sandbox: &Sandbox, role: &str) -> String {
+pub fn holder_of(sandbox: &Sandbox, role: &str) -> String {
     sandbox.kubectl(&["create", "rolebinding", role, "--clusterrole", role, "--user", role]).ok();
     let user = format!("--as={role}");
     eventually("the role to be in effect", || {
