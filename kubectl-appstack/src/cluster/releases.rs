@@ -14,6 +14,7 @@ use kube::ResourceExt;
 use kube::api::{ApiResource, DynamicObject};
 
 use super::{Cluster, Filter};
+use crate::model::config_restoration::ConfigRestoration;
 use crate::model::error::{Error, Result};
 use crate::model::revisions::{Revisions, changed_config};
 use crate::model::stack::Stack;
@@ -43,14 +44,14 @@ impl Cluster {
         join_all(names.into_iter().map(read)).await.into_iter().flatten().collect()
     }
 
-    /// Gives a ConfigMap the contents of one of its snapshots, and leaves its metadata as it is.
-    pub async fn restore_config(&self, name: &str, snapshot: &DynamicObject, dry_run: bool) -> Result<()> {
-        let (resource, live) = (ApiResource::erase::<ConfigMap>(&()), self.config_map(name).await?);
+    /// Leaves the ConfigMap's other keys and its metadata as they are.
+    pub async fn restore_config(&self, restoration: &ConfigRestoration, dry_run: bool) -> Result<()> {
+        let (resource, name) = (ApiResource::erase::<ConfigMap>(&()), &restoration.name);
+        let live = self.config_map(name).await?;
         let exists = live.is_some();
         let mut restored = live.unwrap_or_else(|| DynamicObject::new(name, &resource));
-        for section in ["data", "binaryData"] {
-            restored.data[section] = snapshot.data[section].clone();
-        }
+        let patch = restoration.patch_for(&restored.data).ok_or_else(|| Error::Conflict(name.clone()))?;
+        json_patch::merge(&mut restored.data, &patch);
         if exists {
             self.replace(&resource, &restored, dry_run).await
         } else {

@@ -31,7 +31,10 @@ pub async fn edit(
     loop {
         let read = cluster.stack(name).await?;
         let mut edited = read.clone();
-        edit(&mut edited).await?;
+        match edit(&mut edited).await {
+            Err(Error::Conflict(_)) if attempts.next().is_some() => continue,
+            edited => edited?,
+        }
         let changes = delta::between(&as_written(&read.object), &as_written(&edited.object));
         if changes.is_empty() {
             return writing.print(&read, "unchanged", view::layout::Text::default()).map(|()| (read, Goal::default()));

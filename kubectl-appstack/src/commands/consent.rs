@@ -32,16 +32,18 @@ impl Consent {
         self.dry_run != DryRun::None
     }
 
-    /// A dry run goes on unasked. Anything but a yes is a failure.
+    /// A dry run goes on unasked.
     pub fn ask(&self, question: &str) -> Result<()> {
-        if self.yes || self.is_dry() {
-            return Ok(());
-        }
-        terminal::tell(Line::new(STRONG, format!("{question} [y/N]")));
-        let mut answer = String::new();
-        match io::stdin().read_line(&mut answer) {
-            Ok(_) if ["y", "yes"].contains(&&*answer.trim().to_lowercase()) => Ok(()),
-            _ => Err(Error::Refused("that was not done; answer y, or pass --yes".into())),
-        }
+        if self.yes || self.is_dry() { Ok(()) } else { ask(question) }
+    }
+}
+
+/// Anything but a yes is a failure.
+pub fn ask(question: &str) -> Result<()> {
+    terminal::tell(Line::new(STRONG, format!("{question} [y/N]")));
+    let mut answer = String::new();
+    match io::stdin().read_line(&mut answer) {
+        Ok(_) if ["y", "yes"].contains(&&*answer.trim().to_lowercase()) => Ok(()),
+        _ => Err(Error::Refused("that was not done; answer y, or pass --yes".into())),
     }
 }

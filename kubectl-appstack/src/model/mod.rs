@@ -1,6 +1,7 @@
 //! What the plugin knows of stacks, and how a command can fail. Every other module builds on it.
 
 pub mod age;
+pub mod config_restoration;
 pub mod delta;
 pub mod error;
 pub mod family;

@@ -1,14 +1,16 @@
-//! What `adopt` and `eject` are about to do, and what `convert` has done.
+//! What `adopt`, `eject` and `undo` are about to do, and what `convert` has done.
 
 use appstack::render::ChildKind;
 use appstack::status::ConditionType;
 use kube::api::ApiResource;
 use serde_json::Value;
 
+use super::changes;
 use super::layout::Text;
 use super::notice::{bullets, hints, warning};
 use super::text::{Line, STRONG};
 use crate::conversion::{Conversion, Ejection, name_of, title};
+use crate::model::config_restoration::ConfigRestoration;
 use crate::model::gitops::Manager;
 use crate::model::stack::Stack;
 
@@ -91,6 +93,16 @@ pub fn forgetting(release: &str, versions: usize, unmanaged: &[String]) -> Text 
             .then(|| format!("Leave these running, with nothing to manage them: {}.", unmanaged.join(", "))),
     );
     plan(&actions)
+}
+
+/// Every key, however many.
+pub fn restoration(restorations: &[ConfigRestoration], doubts: &[String]) -> Text {
+    let keys = restorations.iter().map(|restoration| {
+        let lines = restoration.changes().map(|change| Text::indented(&changes::line(&change), 2));
+        Text::from(Line::new(STRONG, format!("To restore in ConfigMap {}:", restoration.name)))
+            .then(lines.collect::<Text>())
+    });
+    keys.chain(doubts.iter().map(|doubt| warning(doubt).into())).collect()
 }
 
 /// `stacks` are all of the namespace, and `scalers` those that scale this one from outside.

@@ -75,3 +75,53 @@ fn a_config_change_is_named_by_its_keys_and_undo_restores_it_when_asked_to() {
     plugin(&sandbox, &format!("undo api --restore-config --wait {}", rights::as_documented(&sandbox, "undo"))).ok();
     assert_eq!((value(), column(&sandbox, "revision")), ("one".into(), json!([3, 2, 1])));
 }
+
+/// A stack that read `A=1` from `settings` through `source`, and has since been released with other contents.
+fn after_an_edit(mut source: Value, edited: &Value) -> Sandbox {
+    let sandbox = Sandbox::new();
+    let config =
+        |data: &Value| json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings"}, "data": data});
+    sandbox.put(&config(&json!({"A": "1", "B": "1"})));
+    json_patch::merge(&mut source, &web());
+    sandbox.apply_stack("api", source);
+    sandbox.wait_ready("api");
+    sandbox.put(&config(edited));
+    plugin(&sandbox, "wait api").ok();
+    sandbox
+}
+
+fn settings(sandbox: &Sandbox) -> Value {
+    json!(sandbox.get::<ConfigMap>("settings").unwrap().data)
+}
+
+fn reading(key: &str) -> Value {
+    json!({"env": [{"name": key, "valueFrom": {"configMapKeyRef": {"name": "settings", "key": key}}}]})
+}
+
+#[test]
+fn undo_shows_and_restores_only_the_keys_that_the_stack_reads() {
+    let sandbox = after_an_edit(reading("A"), &json!({"A": "2", "B": "2", "C": "2"}));
+
+    let said = plugin(&sandbox, "undo api --restore-config --wait").ok().stderr;
+
+    assert_eq!(settings(&sandbox), json!({"A": "1", "B": "2", "C": "2"}));
+    assert!(line_with(&said, &["A: 2 → 1"]) < line_with(&said, &["configmap/settings restored"]));
+    assert_eq!(sandbox.list::<k8s_openapi::api::apps::v1::ControllerRevision>().len(), 2);
+}
+
+#[test]
+fn undo_asks_before_it_touches_a_key_that_may_be_somebody_elses() {
+    let edited = json!({"A": "2", "B": "2", "C": "2"});
+    let sandbox = after_an_edit(json!({"envFrom": [{"configMapRef": {"name": "settings"}}]}), &edited);
+    let mut blog = reading("B");
+    json_patch::merge(&mut blog, &json!({"image": "blog:1", "replicas": 0}));
+    sandbox.apply_stack("blog", blog);
+
+    let refused = piped(&sandbox, "undo api --restore-config", "");
+
+    assert_eq!((refused.code, settings(&sandbox)), (1, edited), "{refused:#?}");
+    line_with(&refused.stderr, &["others read", "AppStack/blog"]);
+    line_with(&refused.stderr, &["\"C\" may be somebody else's"]);
+    plugin(&sandbox, "undo api --restore-config --yes").ok();
+    assert_eq!(settings(&sandbox), json!({"A": "1", "B": "1"}));
+}

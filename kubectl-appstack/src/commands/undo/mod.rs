@@ -1,14 +1,12 @@
 //! `undo`: writes an earlier revision's fields back into the spec.
 
+mod config;
+
 use appstack::AppStack;
-use appstack::release::config::{self, snapshot_name};
-use appstack::release::keys_read::Values;
 use appstack::release::{Ledger, Phase, Revision};
 
-use kube::api::DynamicObject;
-
 use super::flags::{DryRun, Waiting, Writing};
-use super::{Verb, change, follow};
+use super::{Verb, change, consent, follow};
 use crate::cluster::{Cluster, Flags};
 use crate::local::terminal;
 use crate::model::error::{Error, Result};
@@ -17,7 +15,6 @@ use crate::model::revisions::{Revisions, stands_for};
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
 use crate::view;
-use crate::view::text::Line;
 
 pub const VERB: Verb = Verb {
     name: "undo",
@@ -31,7 +28,13 @@ kubectl appstack undo api --to-revision 4 --dry-run=server
 # After a bad edit of a ConfigMap, put that back too
 kubectl appstack undo api --restore-config",
     needs: &[change::RIGHTS, may("list", REVISIONS), may("get", "configmaps")],
-    uses: &[follow::RIGHTS[0], follow::RIGHTS[2], follow::RIGHTS[3], may("create update", "configmaps")],
+    uses: &[
+        follow::RIGHTS[0],
+        follow::RIGHTS[2],
+        follow::RIGHTS[3],
+        may("create update", "configmaps"),
+        may("list", "deployments.apps cronjobs.batch"),
+    ],
 };
 
 #[derive(clap::Args)]
@@ -41,9 +44,12 @@ pub struct Args {
     /// A number from `history` [default: the last one that served before this spec]
     #[arg(long, value_name = "N")]
     to_revision: Option<i64>,
-    /// Also give its ConfigMaps the contents that they had then
+    /// Also give the keys that it reads from ConfigMaps the values that they had then
     #[arg(long)]
     restore_config: bool,
+    /// Do not ask before changing keys that others may use
+    #[arg(short, long, requires = "restore_config")]
+    yes: bool,
     #[command(flatten)]
     writing: Writing,
     #[command(flatten)]
@@ -60,28 +66,18 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
         .map_err(|why| stack.refusal(why, "list them with", "history"))?;
 
     // The revision is its ConfigMaps too, and we write those only when asked to.
-    let mut differing = Vec::new();
-    for (name, snapshot) in &target.snapshots {
-        let live = cluster.config_map(name).await?.map(|live| live.data);
-        let is_same = snapshot_name(&typed, name, live.as_ref().map(config::digest)) == *snapshot;
-        let serves_as_well = match live.zip(target.keys_read(snapshot)).filter(|_| !is_same) {
-            Some((live, keys)) => cluster.stand_in(snapshot, &keys, &Values::of(&live)).await?.is_some(),
-            None => is_same,
-        };
-        differing.extend((!serves_as_well).then(|| (name.clone(), snapshot.clone())));
-    }
-    if !differing.is_empty() && !args.restore_config {
-        return Err(Error::ConfigDiffers { revision: target.number, namespace: stack.namespace().into(), differing });
-    }
-
-    let mut snapshots = Vec::new();
-    for (name, snapshot) in &differing {
-        let absent = || {
-            Error::Refused(format!(
-                "{target} has no snapshot of ConfigMap {name:?}, which did not exist then; delete it"
-            ))
-        };
-        snapshots.push((name, cluster.config_map(snapshot).await?.ok_or_else(absent)?));
+    let restorations = config::restorations(&cluster, &typed, target).await?;
+    if !restorations.is_empty() {
+        if !args.restore_config {
+            let differing = restorations.into_iter().map(|it| (it.name.clone(), target.snapshots[&it.name].clone()));
+            let (revision, namespace) = (target.number, stack.namespace().into());
+            return Err(Error::ConfigDiffers { revision, namespace, differing: differing.collect() });
+        }
+        let doubts = config::doubts(&cluster, &stack, &restorations).await?;
+        terminal::tell(view::plan::restoration(&restorations, &doubts));
+        if !(doubts.is_empty() || args.yes || args.writing.dry_run != DryRun::None) {
+            consent::ask("Restore them?")?;
+        }
     }
 
     let ledger = if typed.spec.steps().is_empty() { Ledger::default() } else { cluster.ledger(&typed).await? };
@@ -107,33 +103,11 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
             terminal::tell(view::notice::warning(&format!("{cause}, so this is a new revision")));
         }
         // Just before the spec, so that the two are one release.
-        restore_config(&cluster, &snapshots, (&before, read), &args.writing).await
+        config::restore(&cluster, &restorations, (&before, read), &args.writing).await
     };
     let (stack, goal) =
         change::edit(&cluster, &args.name, &args.writing, &format!("restored to {target}"), restore).await?;
     args.waiting.finish(&cluster, &stack, &goal).await
-}
-
-/// Writes nothing unless every ConfigMap and the stack's edit pass a dry-run.
-async fn restore_config(
-    cluster: &Cluster,
-    snapshots: &[(&String, DynamicObject)],
-    (before, after): (&Stack, &Stack),
-    writing: &Writing,
-) -> Result<()> {
-    if writing.dry_run != DryRun::Client && !snapshots.is_empty() {
-        for (name, snapshot) in snapshots {
-            cluster.restore_config(name, snapshot, true).await?;
-        }
-        cluster.update_stack(before, after, true).await?;
-    }
-    for (name, snapshot) in snapshots {
-        if writing.dry_run == DryRun::None {
-            cluster.restore_config(name, snapshot, false).await?;
-        }
-        terminal::tell(Line::from(format!("configmap/{name} restored{}", writing.note())));
-    }
-    Ok(())
 }
 
 fn choose<'a>(revisions: &'a Revisions, stack: &AppStack, number: Option<i64>) -> Result<&'a Revision, String> {
