@@ -1,8 +1,9 @@
 //! Gathers what belongs to a stack.
 
-use appstack::child::controller_of;
+use appstack::child::{Obstacle, claim, controller_of};
 use appstack::diagnosis::PodHealth;
-use appstack::render::ChildKind;
+use appstack::render::{self, ChildKind, NamespaceDefaults};
+use appstack::status::Reason;
 use appstack::{Role, keys};
 use futures::future::{join_all, try_join_all};
 use k8s_openapi::NamespaceResourceScope;
@@ -59,6 +60,7 @@ impl Cluster {
             pods: unread.or_note("pods", pods),
             events: unread.or_note("events", events),
             lease: lease.ok().flatten(),
+            in_the_way: self.in_the_way(stack).await,
             unread,
         };
 
@@ -96,6 +98,20 @@ impl Cluster {
         }
         related.events.retain(|event| family.has(&event.involved_object));
         related
+    }
+
+    /// The operator names only the first. A kind that cannot be listed is already among those that are not shown.
+    async fn in_the_way(&self, stack: &Stack) -> Vec<Child> {
+        let typed = (stack.verdict().reason == Reason::NameConflict.as_str()).then(|| stack.decode().ok()).flatten();
+        let wanted = typed.iter().flat_map(|typed| render::stack(typed, NamespaceDefaults::default()).children);
+        let namesakes = join_all(wanted.map(async |render::Child { kind, name, .. }| {
+            let listed = self.objects_of(&kind.api_resource(), Filter::fields(&format!("metadata.name={name}"))).await;
+            Some(Child { kind, object: listed.ok()?.pop()? })
+        }));
+        let is_ownerless = |child: &Child| {
+            claim(&stack.object.metadata, &child.object.metadata) == Err(Obstacle::Taken { controller: None })
+        };
+        namesakes.await.into_iter().flatten().filter(is_ownerless).collect()
     }
 
     /// The pods or the ReplicaSets of the main pods, the canary, the workers and the cron jobs.

@@ -30,14 +30,9 @@ kubectl appstack eject web > web.yaml",
         may("list patch", BUILT_IN_CHILDREN),
         may("list patch delete", "configmaps jobs.batch"),
         may("list", REVISIONS),
-        may("list", "replicasets.apps"),
+        may("list", "replicasets.apps pods"),
     ],
-    uses: &[
-        may("delete", REVISIONS),
-        may("list patch", ROUTES_AND_SCALERS),
-        may("delete", "deployments.apps"),
-        may("list", "pods"),
-    ],
+    uses: &[may("delete", REVISIONS), may("list patch", ROUTES_AND_SCALERS), may("delete", "deployments.apps")],
 };
 
 #[derive(clap::Args)]
@@ -141,7 +136,8 @@ async fn survey(cluster: &Cluster, name: &str, stack: Option<&Stack>) -> Result<
     {
         users.extend(cluster.documents([resource], Filter::labels(labels)).await?);
     }
-    Ok(Ejection::of(objects, &users))
+    let step_pods = format!("{}={name}", keys::PRE_DEPLOY);
+    Ok(Ejection::of(objects, &users, &cluster.list(cluster.typed(), Filter::labels(&step_pods)).await?))
 }
 
 async fn until_no_canary(cluster: &Cluster, name: &str) -> Result<()> {

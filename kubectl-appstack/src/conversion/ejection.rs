@@ -1,15 +1,20 @@
 //! What becomes of each of a stack's objects when the stack goes.
 
+use appstack::diagnosis::main_container;
 use appstack::render::ChildKind;
 use appstack::{Role, keys, plain};
+use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
 use serde_json::{Map, Value, json};
 
 use super::object::{items, kind_of, name_of};
 use super::tidy;
 
-#[derive(Default)]
+/// Long enough to read its log the next morning.
+const STEP_LINGERS_SECONDS: i32 = 86_400;
+
 pub struct Ejection {
-    /// The children, the snapshots that pods use, and a step that is still running. The Deployments come last.
+    /// The children, the snapshots that pods use, and a step that is running. The Deployments come last.
     pub kept: Vec<Value>,
     /// Revisions, a canary, and the snapshots and Jobs that nothing needs.
     pub discarded: Vec<Value>,
@@ -17,10 +22,14 @@ pub struct Ejection {
 
 impl Ejection {
     /// `users` are the ReplicaSets and the Jobs of every process, whose pods may still use an earlier revision's snapshots.
-    pub fn of(objects: Vec<Value>, users: &[Value]) -> Self {
+    pub fn of(objects: Vec<Value>, users: &[Value], step_pods: &[Pod]) -> Self {
+        // Nothing would ever end a step that cannot start, or ask a check for its answer.
         let is_running = |job: &Value| {
-            !items(&job["status"]["conditions"])
-                .any(|condition| condition["type"] == "Complete" || condition["type"] == "Failed")
+            let annotations = &job["metadata"]["annotations"];
+            let has_ended = items(&job["status"]["conditions"])
+                .any(|condition| condition["type"] == "Complete" || condition["type"] == "Failed");
+            let is_at_work = annotations[keys::STEP].is_null() || step_pods.iter().any(|pod| has_started(job, pod));
+            !has_ended && is_at_work && annotations[keys::CHECK].is_null()
         };
         let needs_its_snapshots = |workload: &&Value| match workload["kind"].as_str() {
             Some("Job") => is_running(workload),
@@ -82,6 +91,10 @@ impl Ejection {
 
     /// The merge patch that removes our marks, without which no stack would take the object for its own.
     pub fn release_of(object: &Value) -> Value {
+        // A step keeps them. The next stack of this name then waits for its outcome, and does not run it again.
+        if object["kind"] == "Job" {
+            return json!({"spec": {"ttlSecondsAfterFinished": STEP_LINGERS_SECONDS}});
+        }
         let nulled = |marks: &str| {
             let keys = object["metadata"][marks].as_object().into_iter().flat_map(Map::keys);
             keys.filter(|key| key.starts_with(keys::PREFIX) || *key == keys::MANAGED_BY)
@@ -92,6 +105,14 @@ impl Ejection {
         patch["metadata"] = json!({"labels": nulled("labels"), "annotations": nulled("annotations")});
         patch
     }
+}
+
+/// Whether the pod is the Job's, and its command has begun. An injected proxy may run though that never can.
+fn has_started(job: &Value, pod: &Pod) -> bool {
+    let mut statuses = pod.status.iter().flat_map(|status| status.container_statuses.iter().flatten());
+    let main = statuses.find(|status| main_container(pod).is_some_and(|main| main.name == status.name));
+    pod.owner_references().iter().any(|owner| job["metadata"]["uid"] == owner.uid)
+        && main.and_then(|main| main.state.as_ref()).is_some_and(|state| state.waiting.is_none())
 }
 
 /// The merge patch that gives a Service its own selector again, if it is keeping a canary out.

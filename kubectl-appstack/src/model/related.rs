@@ -23,6 +23,8 @@ pub struct Related {
     pub events: Vec<Event>,
     /// The operator's, if it has one and the user may read it.
     pub lease: Option<Lease>,
+    /// For a `NameConflict`: the objects that have a child's name and no owner.
+    pub in_the_way: Vec<Child>,
     pub unread: Unread,
 }
 

@@ -1,5 +1,6 @@
 //! What to do next about a stack, and whether anybody is there to do the operator's part.
 
+use appstack::keys;
 use appstack::render::ChildKind;
 use appstack::status::{ConditionType, Reason};
 use k8s_openapi::jiff::Timestamp;
@@ -9,7 +10,7 @@ use super::layout::Text;
 use super::text::{BAD, Line, STRONG};
 use super::{failure, pod};
 use crate::checkup::vacancy;
-use crate::model::related::{Related, process_of};
+use crate::model::related::{Child, Related, process_of};
 use crate::model::revisions::changed_config;
 use crate::model::stack::{Health, Stack, Verdict};
 
@@ -87,6 +88,10 @@ pub fn what_to_do(stack: &Stack, verdict: &Verdict, related: &Related, operator_
         (Health::Deleting, ..) => return Text::default(),
         (Health::Unseen, ..) => ("if this lasts, check on the operator:", doctor),
         (_, Some(Reason::Suspended), _) => ("", command("resume")),
+        (_, Some(Reason::NameConflict), _) if !related.in_the_way.is_empty() => (
+            "use another name or, if these objects are this application's, as after an eject, hand them over:",
+            Some(handover(stack, &related.in_the_way)),
+        ),
         (_, Some(Reason::NameConflict), _) => {
             ("delete the object that is in the way, or give the stack or its child another name", None)
         }
@@ -139,4 +144,10 @@ pub fn what_to_do(stack: &Stack, verdict: &Verdict, related: &Related, operator_
         Some(command) => line.plain(" ").suggesting(&command).into(),
         None => line.into(),
     }
+}
+
+fn handover(stack: &Stack, objects: &[Child]) -> String {
+    let title = |Child { kind, object }: &Child| format!("{}/{}", kind.as_str().to_lowercase(), object.name_any());
+    let titles: Vec<_> = objects.iter().map(title).collect();
+    format!("kubectl annotate {} {}={} -n {}", titles.join(" "), keys::ADOPT, stack.name(), stack.namespace())
 }

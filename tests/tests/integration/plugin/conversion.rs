@@ -1,15 +1,17 @@
 //! `convert`, `adopt` and `eject`. That no object changes on the way is a property test.
 
+use appstack::status::Reason;
 use appstack::{AppStack, keys};
-use appstack_tests::{Sandbox, paths};
+use appstack_tests::{Sandbox, eventually, paths};
 use k8s_openapi::api::apps::v1::{ControllerRevision, Deployment};
 use k8s_openapi::api::autoscaling::v2::HorizontalPodAutoscaler;
-use k8s_openapi::api::core::v1::{ConfigMap, Service};
+use k8s_openapi::api::batch::v1::Job;
+use k8s_openapi::api::core::v1::{ConfigMap, Pod, Service};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use super::rights::as_documented;
-use super::{assert_error, configured, line_with, parse, piped, plugin, set_config};
+use super::{assert_error, configured, line_with, parse, piped, plugin, running, set_config, web};
 
 fn shop() -> String {
     std::fs::read_to_string(paths::repository_file("tests/fixtures/plain/shop.yaml")).unwrap()
@@ -174,6 +176,63 @@ fn eject_leaves_plain_objects_that_can_be_applied_and_adopted_again() {
     plugin(&sandbox, "adopt api --yes").ok();
     sandbox.wait_ready("api");
     assert_eq!(template(), before);
+}
+
+fn migrating(sandbox: &Sandbox, image: &str) -> (Value, Pod) {
+    let mut spec = json!(sandbox.wait_ready("api").spec);
+    spec["preDeploy"] = json!([{"name": "migrate", "image": image}]);
+    sandbox.apply_stack("api", spec.clone());
+    let is_step = |pod: &Pod| pod.labels().contains_key(keys::PRE_DEPLOY);
+    (spec, eventually("the step's pod", || sandbox.list::<Pod>().into_iter().find(is_step)))
+}
+
+/// Runs the command that `status` suggests, and returns it.
+fn hand_over(sandbox: &Sandbox) -> String {
+    sandbox.wait_reason("api", Reason::NameConflict);
+    let status = plugin(sandbox, "status api").ok().stdout;
+    let command = status.lines().nth(line_with(&status, &["kubectl annotate"])).unwrap();
+    sandbox.kubectl(&command.split_whitespace().skip(1).collect::<Vec<_>>()).ok();
+    command.into()
+}
+
+#[test]
+fn eject_leaves_no_step_that_cannot_start_and_the_same_stack_comes_back_with_one_command() {
+    let sandbox = configured();
+    let spec = json!(sandbox.wait_ready("api").spec);
+    let (_, stuck) = migrating(&sandbox, "db:missing");
+    let template = || sandbox.get::<Deployment>("api").unwrap().spec.template;
+    let before = template();
+
+    plugin(&sandbox, "eject api --yes").ok();
+
+    assert_eq!(sandbox.list::<Job>(), []);
+    sandbox.wait_until_gone::<Pod>(&stuck.name_any());
+    sandbox.apply_stack("api", spec);
+    line_with(&hand_over(&sandbox), &["deployment/api", "service/api"]);
+    sandbox.wait_ready("api");
+    assert_eq!(template(), before);
+}
+
+#[test]
+fn a_step_that_runs_outlasts_an_eject_and_the_next_stack_does_not_repeat_it() {
+    let sandbox = running(web());
+    let (spec, pod) = migrating(&sandbox, "db:manual");
+    let status = |phase: &str, state: Value| {
+        let container =
+            json!({"name": "migrate", "image": "db", "imageID": "", "ready": false, "restartCount": 0, "state": state});
+        sandbox.set_pod_status(&pod.name_any(), json!({"phase": phase, "containerStatuses": [container]}));
+    };
+    status("Running", json!({"running": {}}));
+    let jobs = || sandbox.list::<Job>().iter().map(ResourceExt::uid).collect::<Vec<_>>();
+    let before = jobs();
+
+    plugin(&sandbox, "eject api --yes").ok();
+    sandbox.kubectl(&["annotate", "deployment/api", "service/api", &format!("{}=api", keys::ADOPT)]).ok();
+    sandbox.apply_stack("api", spec);
+    status("Succeeded", json!({"terminated": {"exitCode": 0}}));
+
+    sandbox.wait_ready("api");
+    assert_eq!(jobs(), before);
 }
 
 #[test]
