@@ -3,6 +3,7 @@
 mod clock;
 mod documents;
 mod explain;
+mod failed_log;
 mod flags;
 mod installation;
 mod kubeconfig;

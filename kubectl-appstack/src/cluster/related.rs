@@ -20,6 +20,9 @@ use crate::model::family::Family;
 use crate::model::related::{Child, Related, Unread};
 use crate::model::stack::{Health, Stack};
 
+/// More would push the verdict off the screen. `logs --failed` has them all.
+const LAST_LINES: i64 = 10;
+
 impl Cluster {
     pub async fn related(&self, stack: &Stack) -> Related {
         let label = stack.label();
@@ -61,11 +64,15 @@ impl Cluster {
             events: unread.or_note("events", events),
             lease: lease.ok().flatten(),
             in_the_way: self.in_the_way(stack).await,
+            last_words: None,
             unread,
         };
 
         let failed = related.revisions.failed().and_then(|(failed, before)| Some((before?, failed)));
         related.revisions.values = self.values_of(failed).await;
+        if let Some((failed, _)) = related.revisions.failed().filter(|_| stack.has_failed_release()) {
+            related.last_words = self.last_words(failed, LAST_LINES).await;
+        }
 
         let owners = related.children.iter().map(|child| child.object.metadata.uid.as_deref()).chain([stack.uid()]);
         let owners: Vec<_> = owners.flatten().collect();

@@ -32,7 +32,7 @@ kubectl appstack eject web > web.yaml",
         may("list", REVISIONS),
         may("list", "replicasets.apps pods"),
     ],
-    uses: &[may("delete", REVISIONS), may("list patch", ROUTES_AND_SCALERS), may("delete", "deployments.apps")],
+    uses: &[may("delete", REVISIONS), may("list patch", ROUTES_AND_SCALERS), may("delete", "deployments.apps pods")],
 };
 
 #[derive(clap::Args)]
@@ -127,6 +127,8 @@ async fn survey(cluster: &Cluster, name: &str, stack: Option<&Stack>) -> Result<
             "stack {name:?} has an {route}, and to release that you must be able to list and patch httproutes"
         )));
     }
+    let failed_pod = format!("{}={name}", keys::FAILED_OF);
+    objects.extend(cluster.documents([ApiResource::erase::<Pod>(&())], Filter::labels(&failed_pod)).await?);
     objects.retain(|object| {
         crate::conversion::controller_of(object).is_none_or(|owner| owner["uid"].as_str() == stack.and_then(Stack::uid))
     });

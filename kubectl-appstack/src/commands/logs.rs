@@ -20,7 +20,6 @@ use crate::model::error::{Error, Result};
 use crate::model::rights::{REVISIONS, STACKS, may};
 use crate::model::stack::Stack;
 use crate::view;
-use crate::view::layout::Text;
 
 pub const VERB: Verb = Verb {
     name: "logs",
@@ -72,7 +71,7 @@ pub struct Args {
     /// The pods of the `preDeploy` steps
     #[arg(long)]
     pre_deploy: bool,
-    /// What the last failed release printed before it crashed, even if its pods are gone
+    /// The log of the pod that is kept of the last failed release
     #[arg(long, conflicts_with_all = ["follow", "previous", "since", "tail", "container", "process", "pre_deploy", "timestamps"])]
     failed: bool,
     /// Start each line with its time
@@ -123,13 +122,18 @@ pub async fn run(mut args: Args, connection: &Flags) -> Result<()> {
 async fn print_kept(cluster: &Cluster, stack: &Stack, failure: &Failure) -> Result<()> {
     let history = cluster.revisions(stack).await?.history;
     let failed = history.revisions().iter().find(|revision| revision.record.failure.as_ref() == Some(failure));
-    let Some(kept) = failed.and_then(|revision| revision.record.last_lines.as_ref()) else {
-        return Err(Error::Refused(format!(
-            "revision {} left no output; it failed because {}",
-            failure.revision, failure.message
-        )));
+    let log = match failed {
+        Some(failed) => cluster.failed_log(failed, None).await?,
+        None => None,
     };
-    terminal::print(kept.text.lines().map(|line| view::log::line(&kept.pod, line)).collect::<Text>())
+    let Some(mut log) = log else {
+        let Failure { revision, message, .. } = failure;
+        return Err(Error::Refused(format!("no pod of revision {revision} was kept; it failed because {message}")));
+    };
+    while let Some(line) = log.lines.try_next().await? {
+        terminal::stream(view::log::line(&log.pod, &line))?;
+    }
+    Ok(())
 }
 
 impl Args {

@@ -16,7 +16,7 @@ const STEP_LINGERS_SECONDS: i32 = 86_400;
 pub struct Ejection {
     /// The children, the snapshots that pods use, and a step that is running. The Deployments come last.
     pub kept: Vec<Value>,
-    /// Revisions, a canary, and the snapshots and Jobs that nothing needs.
+    /// Revisions, a canary, a failed release's pod, and the snapshots and Jobs that nothing needs.
     pub discarded: Vec<Value>,
 }
 

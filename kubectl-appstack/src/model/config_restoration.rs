@@ -11,7 +11,8 @@ use super::delta::Change;
 const SECTIONS: [&str; 2] = ["data", "binaryData"];
 
 /// The labels by which a stack's workloads and pods name it.
-const OF_STACK: [&str; 5] = [keys::STACK, keys::PROCESS_OF, keys::CANARY, keys::PRE_DEPLOY, keys::RUN_OF];
+const OF_STACK: [&str; 6] =
+    [keys::STACK, keys::PROCESS_OF, keys::CANARY, keys::PRE_DEPLOY, keys::RUN_OF, keys::FAILED_OF];
 
 pub struct ConfigRestoration {
     pub name: String,

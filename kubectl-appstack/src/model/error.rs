@@ -3,8 +3,6 @@
 use std::process::ExitCode;
 use std::time::Duration;
 
-use appstack::diagnosis::LastLines;
-
 use super::suggestion::Suggestion;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -102,12 +100,6 @@ pub enum LastWords {
     },
     /// For this reason.
     Unread(String),
-}
-
-impl From<&LastLines> for LastWords {
-    fn from(LastLines { pod, container, text }: &LastLines) -> Self {
-        Self::Read { pod: pod.clone(), container: container.clone(), lines: text.lines().map(Into::into).collect() }
-    }
 }
 
 impl Error {

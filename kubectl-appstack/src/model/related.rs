@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{Event, Pod};
 use kube::ResourceExt;
 use kube::api::DynamicObject;
 
-use super::error::{Error, Result};
+use super::error::{Error, LastWords, Result};
 use super::revisions::Revisions;
 
 #[derive(Default)]
@@ -25,6 +25,8 @@ pub struct Related {
     pub lease: Option<Lease>,
     /// For a `NameConflict`: the objects that have a child's name and no owner.
     pub in_the_way: Vec<Child>,
+    /// Of the pod that was kept, if the latest release has failed.
+    pub last_words: Option<LastWords>,
     pub unread: Unread,
 }
 

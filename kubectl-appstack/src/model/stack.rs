@@ -229,6 +229,11 @@ impl Stack {
         verdict(health, &ready.reason, &cause.message)
     }
 
+    /// Whether the verdict is that the pods of its latest release have failed.
+    pub fn has_failed_release(&self) -> bool {
+        matches!(Reason::parse(&self.verdict().reason), Some(Reason::RolledBack | Reason::RolloutFailed))
+    }
+
     /// Whether its release has failed, other than by somebody's decision.
     pub fn may_be_retried(&self) -> bool {
         let is_aborted = self.status.last_failure.as_ref().is_some_and(|it| it.reason == Reason::Aborted.as_str());

@@ -1,9 +1,10 @@
 //! Picks the container whose log may explain a failed release.
 
-use appstack::diagnosis::PodHealth;
+use appstack::diagnosis::{PodHealth, main_container};
 use appstack::keys;
 use appstack::status::{ConditionType, Reason};
 use k8s_openapi::api::core::v1::{ContainerStatus, Pod};
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
 
 use crate::model::stack::Stack;
@@ -47,6 +48,20 @@ pub fn among<'a>(pods: impl Iterator<Item = &'a Pod>) -> Option<FailingContainer
     candidates.max_by(|(a, _), (b, _)| a.cmp(b)).map(|(_, failing)| failing)
 }
 
+/// The container of a failed release's pod, and whether the crash was in the run before its last one.
+pub fn in_kept(pod: &Pod, crashed: Option<&str>, failed_at: Timestamp) -> (String, bool) {
+    let Some(name) = crashed else {
+        return (main_container(pod).map(|main| main.name.clone()).unwrap_or_default(), false);
+    };
+    let statuses = pod.status.iter().flat_map(|it| it.init_container_statuses.iter().chain(&it.container_statuses));
+    let has_run_since = statuses.flatten().find(|status| status.name == name).is_some_and(|status| {
+        let state = status.state.clone().unwrap_or_default();
+        let ended = state.terminated.and_then(|exit| exit.finished_at);
+        status.restart_count > 0 && (state.running.is_some() || ended.is_some_and(|ended| ended.0 > failed_at))
+    });
+    (name.into(), has_run_since)
+}
+
 /// Whether a pod runs what the spec now asks for, as far as its image shows.
 pub fn runs_the_spec(stack: &Stack, pod: &Pod) -> bool {
     let mut workers = stack.spec()["workers"].as_array().into_iter().flatten();
@@ -58,8 +73,13 @@ pub fn runs_the_spec(stack: &Stack, pod: &Pod) -> bool {
 /// Whether a container's output could say more about the stack's failure.
 pub fn may_be_in_a_log(stack: &Stack) -> bool {
     let has_run = |reason: &str| {
-        let logged =
-            [Reason::ContainerCrashed, Reason::OOMKilled, Reason::ProbeFailing, Reason::ProgressDeadlineExceeded];
+        let logged = [
+            Reason::ContainerCrashed,
+            Reason::OOMKilled,
+            Reason::ProbeFailing,
+            Reason::ProgressDeadlineExceeded,
+            Reason::CheckFailed,
+        ];
         logged.iter().any(|logged| logged.as_str() == reason)
     };
     match stack.current(ConditionType::Stalled).and_then(|stalled| Reason::parse(&stalled.reason)) {
@@ -68,5 +88,33 @@ pub fn may_be_in_a_log(stack: &Stack) -> bool {
         }
         Some(Reason::PreDeployFailed) | None => true,
         Some(_) => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::fixtures::{DAYS_AGO, MINUTES_AGO, now, object};
+
+    #[test]
+    fn a_crash_is_in_the_previous_run_only_if_the_container_has_run_since() {
+        let ended = |at: &str| json!({"terminated": {"exitCode": 1, "finishedAt": at}});
+        for (crashed, state, expected) in [
+            (Some("db"), json!({"waiting": {}}), ("db", false)),
+            (Some("db"), ended(DAYS_AGO), ("db", false)),
+            (Some("db"), ended(MINUTES_AGO), ("db", false)),
+            (Some("db"), ended(&now().to_string()), ("db", true)),
+            (Some("db"), json!({"running": {}}), ("db", true)),
+            (None, json!({"running": {}}), ("api", false)),
+        ] {
+            let pod = object(json!({
+                "spec": {"containers": [{"name": "istio-proxy"}, {"name": "api"}]},
+                "status": {"initContainerStatuses": [{"name": "db", "restartCount": 1, "state": state}]},
+            }));
+            let (container, is_previous) = in_kept(&pod, crashed, MINUTES_AGO.parse().unwrap());
+            assert_eq!((&*container, is_previous), expected, "{state}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! What is still known of a failed release once its pods are gone.
+//! What is still known of a failed release.
 
 use appstack::release::{Revision, pod_fields};
 use appstack::status::Reason;
@@ -7,33 +7,25 @@ use super::layout::Text;
 use super::text::{Line, STRONG};
 use super::{changes, progress};
 use crate::model::delta;
-use crate::model::error::LastWords;
+use crate::model::related::Related;
 use crate::model::revisions::Revisions;
 use crate::model::stack::Stack;
 
-/// More would push the verdict off the screen. `logs --failed` has them all.
-const MAX_LINES: usize = 10;
-
 /// The release that the stack's verdict is about, if it has failed, and the revision before it.
 pub fn current<'a>(stack: &Stack, revisions: &'a Revisions) -> Option<(&'a Revision, Option<&'a Revision>)> {
-    let reason = Reason::parse(&stack.verdict().reason);
-    revisions.failed().filter(|_| matches!(reason, Some(Reason::RolledBack | Reason::RolloutFailed)))
+    revisions.failed().filter(|_| stack.has_failed_release())
 }
 
-pub fn render(stack: &Stack, revisions: &Revisions) -> Text {
+pub fn render(stack: &Stack, Related { revisions, last_words, .. }: &Related) -> Text {
     let Some((failed, before)) = current(stack, revisions) else {
         return of_step(stack, revisions).unwrap_or_default();
     };
     let changes = before.map(|before| revisions.changes(before, failed)).unwrap_or_default();
     let title = (!changes.is_empty()).then(|| Line::new(STRONG, format!("What revision {} changed:", failed.number)));
 
-    let mut words = failed.record.last_lines.as_ref().map(LastWords::from);
-    if let Some(LastWords::Read { lines, .. }) = &mut words {
-        lines.drain(..lines.len().saturating_sub(MAX_LINES));
-    }
     Text::paragraphs([
         Text::from_iter(title).then(changes::render(&changes, 2)),
-        words.as_ref().map(progress::last_words).unwrap_or_default(),
+        last_words.as_ref().map(progress::last_words).unwrap_or_default(),
     ])
 }
 

@@ -116,8 +116,8 @@ pub fn ejection(name: &str, stacks: &[Stack], ejection: &Ejection, scalers: &[Va
         },
         format!("Keep these, with no owner: {}. No pod restarts.", titles(&ejection.kept)),
     ];
-    let jobs: Vec<_> = ejection.discarded.iter().filter(|object| object["kind"] == "Job").collect();
-    actions.extend((!jobs.is_empty()).then(|| format!("Delete these, with their logs: {}.", titles(jobs))));
+    let logged: Vec<_> = ejection.discarded.iter().filter(|it| it["kind"] == "Job" || it["kind"] == "Pod").collect();
+    actions.extend((!logged.is_empty()).then(|| format!("Delete these, with their logs: {}.", titles(logged))));
     actions.extend(scalers.iter().map(|scaler| format!("Point {} at the Deployment.", title(scaler))));
 
     let mut dangers = Vec::from_iter(

@@ -30,7 +30,7 @@ pub fn render(stack: &Stack, related: &Related, now: Timestamp) -> Text {
     Text::paragraphs([
         Text::hanging(verdict::headline(stack, &verdict).plain(serving(stack)), 2),
         explanation.into_iter().flatten().collect::<Text>().then(what_to_do),
-        failure::render(stack, &related.revisions),
+        failure::render(stack, related),
         stack.status.canary.as_ref().map(canary::render).unwrap_or_default(),
         conditions(stack, &verdict, now),
         tree::render(related, now),

@@ -16,7 +16,7 @@ use crate::{report, servers};
 /// A cron job's first run can be a minute away.
 const PATIENCE: Duration = Duration::from_mins(4);
 const SERVE: &str = r#"trap exit TERM; [ "$MODE" != bad ] || { echo "cannot work in mode $MODE"; exit 3; }
-mkdir /tmp/www; echo "$MODE" >/tmp/www/index.html; httpd -f -p 8080 -h /tmp/www & wait"#;
+echo "serving"; mkdir /tmp/www; echo "$MODE" >/tmp/www/index.html; httpd -f -p 8080 -h /tmp/www & wait"#;
 
 fn app(edit: &Value) -> Value {
     let mut spec = json!({
@@ -55,7 +55,7 @@ fn assert_alerts(sandbox: &Sandbox, expected: &BTreeMap<&str, &str>) {
 }
 
 #[test]
-fn five_failures_are_each_found_by_an_alert_and_explained_by_one_status_after_their_pods_are_gone() {
+fn five_failures_are_each_found_by_an_alert_and_explained_by_one_status_the_morning_after() {
     let sandbox = Sandbox::new();
     let from = |kind: &str, name| json!({"envFrom": [{kind: {"name": name}}]});
     let checked = |path| json!({"rollout": {"canary": {"checks": [{"name": "home", "httpGet": {"path": path}}]}}});
@@ -75,8 +75,7 @@ fn five_failures_are_each_found_by_an_alert_and_explained_by_one_status_after_th
     for (name, _) in &stacks {
         sandbox.wait_ready(name);
     }
-    let pods = || sandbox.list::<Pod>().into_iter().map(|pod| pod.name_any());
-    let before: Vec<_> = pods().collect();
+    let before: Vec<_> = sandbox.list::<Pod>().iter().map(ResourceExt::name_any).collect();
 
     sandbox.apply_stack("crash", app(&json!({"env": [{"name": "MODE", "value": "bad"}]})));
     set_mode(&sandbox, "ConfigMap", "settings", "bad");
@@ -88,15 +87,18 @@ fn five_failures_are_each_found_by_an_alert_and_explained_by_one_status_after_th
 
     for name in ["crash", "config", "check"] {
         sandbox.wait_reason(name, Reason::RolledBack);
-        let is_new = |pod: String| pod.starts_with(name) && !before.contains(&pod);
-        eventually_within(PATIENCE, "the failed pods to go", || (!pods().any(is_new)).then_some(()));
+        let is_new = |pod: &Pod| pod.name_any().starts_with(name) && !before.contains(&pod.name_any());
+        eventually_within(PATIENCE, "one stopped pod to be all that is left of the release", || {
+            let phases = sandbox.list().into_iter().filter(is_new).map(|pod| json!(pod.status)["phase"].take());
+            (phases.collect::<Value>() == json!(["Failed"])).then_some(())
+        });
     }
     for name in ["cron", "down"] {
         eventually_within(PATIENCE, "trouble", || {
             sandbox.get(name).filter(|it: &AppStack| it.is(ConditionType::Degraded))
         });
     }
-    sandbox.kubectl(&["delete", "pods", "--field-selector=status.phase=Failed"]).ok();
+    sandbox.kubectl(&["delete", "pods", "--selector=batch.kubernetes.io/job-name"]).ok();
     sandbox.settle();
 
     let explanations = [
@@ -112,6 +114,12 @@ fn five_failures_are_each_found_by_an_alert_and_explained_by_one_status_after_th
         let unwrapped = status.split_whitespace().collect::<Vec<_>>().join(" ");
         assert!(words.iter().all(|word| unwrapped.contains(word)), "{words:?} in:\n{status}");
     }
+    for (stack, words) in [("crash", "cannot work in mode bad"), ("check", "serving")] {
+        let log = sandbox.kubectl(&["appstack", "logs", stack, "--failed"]).ok().stdout;
+        assert!(log.contains(words), "{words:?} in:\n{log}");
+    }
+    let readable = sandbox.kubectl(&["get", "pods,controllerrevisions,appstacks,events", "-o=json"]).ok().stdout;
+    assert!(!readable.contains("in mode bad"), "a crash's output is readable without the right to logs");
 }
 
 #[test]

@@ -1,20 +1,17 @@
-//! Keeps a failing container's last lines. They are read while it fails, since a rollback deletes its pod.
+//! Keeps a failing container's last lines. They are read while it fails, since its pod may not be the one that is kept.
 
 use std::time::Duration;
 
 use appstack::keys;
-use futures::TryStreamExt;
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
-use kube::api::LogParams;
 
 use crate::cluster::{Cluster, Filter, Mirror, within};
-use crate::model::error::{Error, LastWords, Result};
+use crate::model::error::{LastWords, Result};
 use crate::model::stack::Stack;
 use crate::progress::failing_container::{self, FailingContainer};
 
 const LINES: i64 = 20;
-const MAX_BYTES: i64 = 16 << 10;
 
 /// A node that does not answer must not hold up the verdict.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -78,7 +75,7 @@ impl<'a> Evidence<'a> {
             (Ok(Some((failing, lines))), _) | (_, Some((failing, lines))) => {
                 LastWords::Read { pod: failing.pod, container: failing.container, lines }
             }
-            _ if let Some(stored) = stored_with(cluster, stack).await => stored,
+            _ if let Some(words) = of_kept_pod(cluster, stack).await => words,
             (Ok(None), None) => LastWords::Unread("its pods are gone".into()),
             (Err(error), None) => LastWords::Unread(error.to_string()),
         }))
@@ -101,27 +98,13 @@ impl<'a> Evidence<'a> {
     }
 
     async fn tail(&self, failing: &FailingContainer) -> Result<Vec<String>> {
-        let params = LogParams {
-            container: Some(failing.container.clone()),
-            previous: failing.has_restarted,
-            tail_lines: Some(LINES),
-            limit_bytes: Some(MAX_BYTES),
-            ..LogParams::default()
-        };
-        let read = async { self.cluster.log(&failing.pod, &params).await?.try_collect::<Vec<_>>().await };
-        let lines = within(PATIENCE, read).await.ok_or_else(|| Error::Refused("its node does not answer".into()))??;
-        // The kubelet says this with a success code, for a container that has been removed.
-        match &*lines {
-            [only] if only.starts_with("unable to retrieve container logs") => Err(Error::Refused(only.clone())),
-            _ => Ok(lines),
-        }
+        self.cluster.tail(&failing.pod, &failing.container, failing.has_restarted, LINES).await
     }
 }
 
-/// What the operator has kept with the failed release.
-async fn stored_with(cluster: &Cluster, stack: &Stack) -> Option<LastWords> {
+async fn of_kept_pod(cluster: &Cluster, stack: &Stack) -> Option<LastWords> {
     let revisions = cluster.revisions(stack).await.ok()?;
-    revisions.failed()?.0.record.last_lines.as_ref().filter(|_| !is_step_failure(stack)).map(LastWords::from)
+    cluster.last_words(revisions.failed().filter(|_| stack.has_failed_release())?.0, LINES).await
 }
 
 fn is_step_failure(stack: &Stack) -> bool {

@@ -31,7 +31,7 @@ kubectl appstack status api -n shop --watch",
         may("list", REVISIONS),
         may("list", "replicasets.apps jobs.batch events"),
         may("list watch", "pods"),
-        may("get", "configmaps"),
+        may("get", "configmaps pods/log"),
     ],
 };
 

@@ -115,6 +115,10 @@ fn grant(sandbox: &Sandbox, verbs: &[&str], kind: &str, name: &str) {
     });
 }
 
+fn unwrapped(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// The first line that has all of these parts.
 #[track_caller]
 fn line_with(text: &str, parts: &[&str]) -> usize {

@@ -13,19 +13,63 @@ fn rolled_back() -> Sandbox {
     let sandbox = running(web());
     sandbox.apply_stack("api", with_image("web:crash"));
     sandbox.wait_reason("api", Reason::RolledBack);
-    eventually("the failed pods to go", || {
-        (!json!(sandbox.list::<Pod>()).to_string().contains("web:crash")).then_some(())
-    });
+    kept_pod(&sandbox);
     sandbox
 }
 
+/// Once it has stopped, and is the last of its release.
+fn kept_pod(sandbox: &Sandbox) -> String {
+    eventually("one failed pod to be left", || {
+        let failed =
+            sandbox.list::<Pod>().into_iter().filter(|pod| json!(pod.spec)["containers"][0]["image"] != "web:1");
+        let failed: Vec<_> = failed.filter(|pod| pod.owner_references()[0].kind != "Job").collect();
+        let [pod] = &*failed else { return None };
+        (json!(pod.status)["phase"] == "Failed").then(|| pod.name_any())
+    })
+}
+
 #[test]
-fn a_crashs_last_lines_outlive_its_pods_and_stay_out_of_the_stacks_status() {
+fn a_crashs_log_is_read_from_the_kept_pod_by_those_who_may_read_logs() {
     let sandbox = rolled_back();
-    line_with(&plugin(&sandbox, "status api").ok().stdout, &["web:crash gives up"]);
-    line_with(&plugin(&sandbox, "logs api --failed").ok().stdout, &["api-", "web:crash gives up"]);
-    let public = json!([sandbox.list::<AppStack>(), sandbox.events("AppStack", "api"), sandbox.operator_log()]);
-    assert!(!public.to_string().contains("gives up"));
+    let pod = kept_pod(&sandbox);
+    for (verb, args, code) in [("status", "", 0), ("logs", "--failed", 0), ("wait", "", 3)] {
+        let run = plugin(&sandbox, &format!("{verb} api {args} {}", rights::as_documented(&sandbox, verb)));
+        assert_eq!(run.code, code, "{run:#?}");
+        let said = run.stdout + &run.stderr;
+        assert!(line_with(&said, &["api started web:crash"]) < line_with(&said, &["fatal: simulated crash"]));
+        line_with(&said, &[&pod]);
+    }
+
+    sandbox.kubectl(&["create", "role", "looker", "--verb=list", "--resource=pods,controllerrevisions"]).ok();
+    sandbox.kubectl(&["create", "rolebinding", "looker", "--role=looker", "--user=nosy"]).ok();
+    grant(&sandbox, &["get"], "user", "nosy");
+    let status = plugin(&sandbox, "status api --as=nosy").ok().stdout;
+    line_with(&unwrapped(&status), &["exited with code 1", "log is not shown", "pods/log"]);
+    assert!(!status.contains("simulated crash"), "{status}");
+    assert_error(&plugin(&sandbox, "logs api --failed --as=nosy"), &["you lack", "get pods/log"]);
+
+    sandbox.delete::<Pod>(&pod);
+    sandbox.wait_until_gone::<Pod>(&pod);
+    line_with(&unwrapped(&plugin(&sandbox, "status api").ok().stdout), &[&format!("{pod} is gone")]);
+    assert_error(&plugin(&sandbox, "logs api --failed"), &[&pod, "is gone"]);
+}
+
+#[test]
+fn a_canary_that_failed_a_check_leaves_its_log_until_the_stack_is_ejected() {
+    let check = json!({"name": "smoke", "job": {"image": "smoke:crash"}});
+    let sandbox = running(json!({"image": "web:1", "port": 8080, "rollout": {"canary": {"checks": [check]}}}));
+
+    let waited = plugin(&sandbox, "set api --image web:2 --wait");
+
+    assert_eq!(waited.code, 3, "{waited:#?}");
+    line_with(&waited.stderr, &["| api started web:2"]);
+    let pod = kept_pod(&sandbox);
+    line_with(&plugin(&sandbox, "status api").ok().stdout, &["| api started web:2"]);
+    line_with(&plugin(&sandbox, "logs api --failed").ok().stdout, &["[api-canary-", "api started web:2"]);
+
+    let ejected = plugin(&sandbox, &format!("eject api --yes {}", rights::as_documented(&sandbox, "eject"))).ok();
+    line_with(&ejected.stderr, &["Delete these, with their logs", &pod]);
+    sandbox.wait_until_gone::<Pod>(&pod);
 }
 
 #[test]
@@ -43,7 +87,7 @@ fn if_the_serving_pods_were_failing_too_status_keeps_saying_so_and_suggests_a_re
     sandbox.make_ready(&pod);
     sandbox.settle();
 
-    let status = plugin(&sandbox, "status api").ok().stdout.replace('\n', " ");
+    let status = unwrapped(&plugin(&sandbox, "status api").ok().stdout);
     line_with(&status, &["were failing too", "code 9", "may not be to blame", "retry api"]);
     let stamped = plugin(&sandbox, "logs api --timestamps").ok().stdout;
     assert!(stamped.split(' ').any(|word| word.parse::<k8s_openapi::jiff::Timestamp>().is_ok()), "{stamped}");

@@ -86,7 +86,7 @@ fn an_aborts_reason_is_never_printed_as_a_suggestion() {
     for verb in ["status api", "status -o wide", "history api", "events api", "wait api"] {
         let run = plugin(&sandbox, &format!("{verb} --context local"));
         let said = run.stdout + &run.stderr;
-        let unwrapped = said.split_whitespace().collect::<Vec<_>>().join(" ");
+        let unwrapped = super::unwrapped(&said);
         assert!(unwrapped.contains("delete namespace shop") && !unwrapped.contains("shop --context"), "{said}");
         assert!(!said.lines().any(|row| row.starts_with("Next: kubectl delete")), "{said}");
     }
