@@ -1,6 +1,6 @@
 //! A cron job's schedule and time zone, by the rules of Kubernetes' CronJob controller.
 
-use crate::duration;
+use std::time::Duration;
 
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const DAYS: [&str; 7] = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
@@ -28,7 +28,7 @@ pub fn mistake_in(schedule: &str) -> Option<String> {
     if schedule.contains("TZ") {
         Some("must not name a time zone; put that in timeZone".to_owned())
     } else if let Some(interval) = schedule.strip_prefix("@every ") {
-        duration::parse(interval).is_err().then(|| "needs a duration after @every, such as 90m".to_owned())
+        (!is_go_duration(interval)).then(|| "needs a duration in h, m or s after @every, such as 90m or 24h".to_owned())
     } else if schedule.starts_with('@') {
         (!SHORTHANDS.contains(&schedule)).then(|| format!("the shorthands are {}", SHORTHANDS.join(", ")))
     } else if parts.len() == FIELDS.len() {
@@ -41,13 +41,24 @@ pub fn mistake_in(schedule: &str) -> Option<String> {
     }
 }
 
+/// Go counts nanoseconds in 64 bits, has no unit for days, and takes no bare number but 0.
+fn is_go_duration(text: &str) -> bool {
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
+    let fits = |duration: kube::core::Duration| i64::try_from(Duration::from(duration).as_nanos()).is_ok();
+    // kube's parser lets a second sign, an empty text and a trailing 0 through.
+    unsigned == "0"
+        || (!unsigned.starts_with(['+', '-'])
+            && unsigned.ends_with(['h', 'm', 's'])
+            && unsigned.parse().is_ok_and(fits))
+}
+
 impl Field {
     fn takes(&self, list: &str) -> bool {
         list.split(',').filter(|item| !item.is_empty()).all(|item| {
             let (range, step) = item.split_once('/').unwrap_or((item, "1"));
             let (start, end) = range.split_once('-').unwrap_or((range, range));
             let is_range = self.number(start).zip(self.number(end)).is_some_and(|(start, end)| start <= end);
-            (matches!(start, "*" | "?") || is_range) && step.parse::<u32>().is_ok_and(|step| step > 0)
+            (matches!(start, "*" | "?") || is_range) && step.parse::<i64>().is_ok_and(|step| step > 0)
         })
     }
 

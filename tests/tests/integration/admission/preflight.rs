@@ -251,9 +251,37 @@ fn schedules_and_time_zones_are_judged_as_the_api_server_judges_them() {
         "* * L * *",
         "TZ=UTC 0 3 * * *",
         "daily",
+        "",
+        " @daily",
+        "@daily ",
+        "@DAILY",
+        "*/4294967296 +3 *-1-2 ,1, ?/2",
+        "*/9223372036854775808 * * * *",
+        "1-2-3 * * * *",
+        "1/2/3 * * * *",
+        "-1 * * * *",
+        "0 3 * * sat-sun",
+        "0 3 * * 1#2",
     ];
-    let zones = ["Europe/Berlin", "UTC", "europe/berlin", "Europe/Berln", "Local", "+02:00"];
-    for (schedule, zone) in schedules.map(|it| (it, "Etc/UTC")).into_iter().chain(zones.map(|it| ("@daily", it))) {
+    let intervals = [
+        "1d", "60", "0", "-0", "", "-", "h", ".h", ".5h", "1.h", "+1h", "-1h", "++1h", "1h-1m", "1h0", "1h 30m", " 1h",
+        "1H", "1e3s", "1µs", "2562047h", "2562048h",
+    ];
+    let intervals = intervals.map(|interval| format!("@every {interval}"));
+    let schedules = schedules.into_iter().chain(intervals.iter().map(String::as_str));
+    let zones = [
+        "",
+        "Factory",
+        "Etc/GMT+5",
+        "US/Pacific",
+        "Europe/Berlin",
+        "UTC",
+        "europe/berlin",
+        "Europe/Berln",
+        "Local",
+        "+02:00",
+    ];
+    for (schedule, zone) in schedules.map(|it| (it, "Etc/UTC")).chain(zones.map(|it| ("@daily", it))) {
         let entry = json!({"name": "a", "args": ["a"], "schedule": schedule, "timeZone": zone});
         let stack = appstack::decode(&manifest("api", &json!({"image": "api:1", "cronJobs": [entry]}))).unwrap();
         let children = appstack::render::stack(&stack, appstack::render::NamespaceDefaults::default()).children;
