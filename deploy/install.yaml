@@ -157,7 +157,7 @@ spec:
                     maximum: 2147483647
                     minimum: -2147483648
                     type: "integer"
-                  enabled: {"description":"Switches autoscaling on. The number of pods stays as it is until the autoscaler changes it.","type":"boolean"}
+                  enabled: {"description":"Switches autoscaling on or off. Required. The number of pods stays as it is until the autoscaler changes it.","type":"boolean"}
                   labels: {"additionalProperties":{"type":"string"},"description":"Labels to set.","type":"object"}
                   maxReplicas: {"description":"The most pods to run. Required when enabled.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   memoryTargetPercent: {"description":"The average memory use to aim for, as a percentage of the memory request.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}

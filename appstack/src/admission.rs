@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{AppStack, Finding, Findings, decode, limits, profile, validate, validate_update};
+use crate::{AppStack, Finding, Findings, decode, limits, profile, validate, validate::introduced, validate_update};
 
 #[derive(Debug, Default)]
 pub struct Review {
@@ -45,6 +45,7 @@ pub fn review(object: &Value, old: Option<&Value>) -> Review {
         return Review { findings: selection, change: None };
     }
     let mut findings = old.as_ref().map_or_else(|| validate(&new), |old| validate_update(old, &new));
+    introduced::check(old.as_ref(), &new, &mut findings);
     findings.errors.extend(selection.errors);
     findings.warnings.extend(selection.warnings);
     Review { change: findings.errors.is_empty().then_some(Change { old, new }), findings }

@@ -89,7 +89,7 @@ impl Findings {
         self.add(FindingKind::Unwise, path, advice);
     }
 
-    fn add(&mut self, kind: FindingKind, path: impl Display, message: impl Display) {
+    pub(crate) fn add(&mut self, kind: FindingKind, path: impl Display, message: impl Display) {
         let list = if kind == FindingKind::Unwise { &mut self.warnings } else { &mut self.errors };
         let message = match list.len() {
             ..MAX_FINDINGS => message.to_string(),

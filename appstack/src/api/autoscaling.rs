@@ -15,7 +15,7 @@ use super::metadata::NamedMetadata;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Autoscaling {
-    /// Switches autoscaling on. The number of pods stays as it is until the autoscaler changes it.
+    /// Switches autoscaling on or off. Required. The number of pods stays as it is until the autoscaler changes it.
     pub enabled: Option<bool>,
 
     /// The fewest pods to run. Defaults to 1.

@@ -6,8 +6,11 @@ use serde_json::{Map, Value, json};
 use super::structural;
 use crate::AppStack;
 
-/// Their items have a name, but two may share it, and a merge would keep only one of those.
-const REPEATED_NAMES: [&str; 2] = ["httpHeaders", "parentRefs"];
+/// Two of their items may share what looks like a key, and a merge would keep only one of those.
+const REPEATED_KEYS: [&str; 3] = ["httpHeaders", "parentRefs", "requiredDuringSchedulingIgnoredDuringExecution"];
+
+/// Their items run one after another.
+const RUN_IN_ORDER: [&str; 2] = ["preDeploy", "initContainers"];
 
 /// What identifies an item: the first of these whose first field the item requires.
 const KEYS: [&[&str]; 5] =
@@ -45,10 +48,14 @@ fn merging_lists(field: &str, schema: &Value) -> Option<Value> {
 }
 
 fn merge_keys(field: &str, list: &Value) -> Option<Value> {
+    // With one key, kustomize moves each item that a patch names to the front. With two, it leaves them in place.
+    if RUN_IN_ORDER.contains(&field) {
+        return Some(json!(["name", "name"]));
+    }
     if let Some(keys) = list.get("x-kubernetes-list-map-keys") {
         return Some(keys.clone());
     }
-    let required = list["items"]["required"].as_array().filter(|_| !REPEATED_NAMES.contains(&field))?;
+    let required = list["items"]["required"].as_array().filter(|_| !REPEATED_KEYS.contains(&field))?;
     KEYS.iter().find(|keys| required.contains(&json!(keys[0]))).map(|keys| json!(keys))
 }
 

@@ -42,9 +42,6 @@ pub fn check(
         findings.required(section.field("maxReplicas"), "say how many pods the autoscaler may run at most");
     }
 
-    if autoscaling.enabled.is_none() {
-        findings.warn(section.field("enabled"), "autoscaling stays off until this is set to true");
-    }
     if autoscaling.is_enabled() {
         let cpu = format!("so pods get {DERIVED_CPU_REQUEST} or the namespace's default; set your own");
         for (resource, label, consequence) in

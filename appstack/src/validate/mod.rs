@@ -7,6 +7,7 @@ mod container;
 mod coordination;
 mod disruption_budget;
 mod exposure;
+pub(crate) mod introduced;
 mod labels;
 mod members;
 mod name;

@@ -75,7 +75,6 @@ fn what_is_legal_but_unwise_is_a_warning() {
     assert_eq!(warned_paths(&json!({"image": "api"})), ["spec.image"]);
     assert_eq!(warned_paths(&json!({"env": [{"name": "MY VAR"}, {"name": "my.var"}]})), ["spec.env[0].name"]);
     assert_eq!(warned_paths(&json!({"resources": {"limits": {"memory": "512m"}}})), ["spec.resources.limits.memory"]);
-    assert_eq!(warned_paths(&json!({"autoscaling": {"maxReplicas": 2}})), ["spec.autoscaling.enabled"]);
 
     let autoscaling = json!({"enabled": true, "maxReplicas": 2});
     assert_eq!(warned_paths(&json!({"autoscaling": autoscaling})), ["spec.resources.requests.cpu"]);
@@ -193,6 +192,16 @@ fn a_change_that_the_children_cannot_follow_is_refused() {
 
     let selecting = json!({"port": 80, "selector": {"matchLabels": {"a": "b"}}, "pod": {"labels": {"a": "b"}}});
     assert_eq!(refused(&plain, &selecting), ["spec.selector"]);
+}
+
+#[test]
+fn steps_may_come_and_go_but_not_swap_places() {
+    let steps =
+        |names: &str| stack(&json!({"preDeploy": names.chars().map(|it| json!({"name": it})).collect::<Value>()}));
+    for (names, is_refused) in [("abc", false), ("xaycz", false), ("c", false), ("bac", true), ("cxa", true)] {
+        let refused = refused_paths(validate_update(&steps("abc"), &steps(names)));
+        assert_eq!(refused, Vec::from_iter(is_refused.then_some("spec.preDeploy")), "{names}");
+    }
 }
 
 #[test]

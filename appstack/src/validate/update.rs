@@ -1,7 +1,8 @@
 //! Rules for the change from one spec to the next.
 
 use crate::{
-    AppStack, Findings, ServiceSection,
+    AppStack, Findings, Process, ServiceSection,
+    finding::quote,
     path::{Path, SPEC},
     render::{self, ChildKind, Derived, NamespaceDefaults},
 };
@@ -23,13 +24,7 @@ pub fn check(old: &AppStack, new: &AppStack, findings: &mut Findings) {
     {
         findings.forbidden(SERVICE, "an ExternalName Service has no address; remove ipFamilyPolicy and ipFamilies");
     }
-    if let (Some(before), Some(after)) = (&old.spec.ingress, &new.spec.ingress)
-        && (before.class_name.is_some() && after.class_name.is_none() && before.named.name == after.named.name)
-    {
-        let advice = "an existing Ingress does not get the cluster's default class, so no controller may serve it; \
-                      name a class, or also change spec.ingress.name";
-        findings.warn(SPEC.field("ingress").field("className"), advice);
-    }
+    check_step_order(old, new, findings);
 
     let targets_cpu = |stack: &AppStack| Derived::wanted_by(&stack.spec).any(|derived| derived == Derived::CpuRequest);
     let has_derived_request = |stack| {
@@ -40,6 +35,17 @@ pub fn check(old: &AppStack, new: &AppStack, findings: &mut Findings) {
         let advice =
             "the pods gain or lose a derived CPU request, so this replaces them; a request of your own avoids that";
         findings.warn(SPEC.field("autoscaling"), advice);
+    }
+}
+
+/// A tool that merges lists can reorder them unasked, and a migration would then run before its backup.
+fn check_step_order(old: &AppStack, new: &AppStack, findings: &mut Findings) {
+    let place = |step: &Process| old.spec.steps().iter().position(|earlier| earlier.name == step.name);
+    let kept: Vec<_> = new.spec.steps().iter().filter_map(|step| Some((place(step)?, quote(&step.name)))).collect();
+    if let Some([(_, moved), (_, passed)]) = kept.array_windows().find(|[first, second]| first.0 > second.0) {
+        let fix = "if a kustomize patch moved it, copy deploy/kustomize again, and add steps with a JSON patch; \
+                   to move a step on purpose, also rename it";
+        findings.forbidden(SPEC.field("preDeploy"), format_args!("{moved} would now run before {passed}; {fix}"));
     }
 }
 

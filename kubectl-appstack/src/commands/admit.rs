@@ -25,8 +25,9 @@ pub fn manifest(manifest: &Manifest) -> Result<AppStack> {
 
 /// For a manifest that a cluster is about to see, and to give the same warnings for.
 pub fn quietly(manifest: &Manifest) -> Result<()> {
-    let Review { findings, change } = admission::review(&manifest.object, None);
-    change.map(drop).ok_or_else(|| invalid(&manifest.object, &place(manifest), &findings))
+    // As its own predecessor, since only the cluster knows what the stored stack may keep.
+    let findings = admission::review(&manifest.object, Some(&manifest.object)).findings;
+    if findings.errors.is_empty() { Ok(()) } else { Err(invalid(&manifest.object, &place(manifest), &findings)) }
 }
 
 fn place(manifest: &Manifest) -> String {

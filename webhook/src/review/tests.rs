@@ -197,7 +197,9 @@ proptest! {
     }
 
     #[test]
-    fn the_webhook_refuses_exactly_what_the_operator_would(object in any_stack()) {
+    fn the_webhook_refuses_exactly_what_the_operator_would(mut object in any_stack()) {
+        // A stack that was never stored meets a few more rules.
+        object["metadata"]["labels"] = json!({"velero.io/restore-name": "all"});
         let errors = appstack::decode(&object).map_or_else(|errors| errors, |stack| appstack::validate(&stack).errors);
         let response = respond(validate, &create(&object));
         prop_assert_eq!(&response["allowed"], errors.is_empty());

@@ -110,3 +110,35 @@ fn control_characters_in_a_stack_do_not_reach_the_terminal() {
     assert_refused(&run, "* spec.image: Invalid value: ");
     assert!(!run.stderr.contains(['\u{1b}', '\u{9b}']) && !run.stderr.contains("\n* forged"), "{:?}", run.stderr);
 }
+
+#[test]
+fn an_update_that_swaps_two_steps_is_refused() {
+    let sandbox = Sandbox::without_operator();
+    let spec =
+        |names: [&str; 2]| json!({"image": "api:1", "preDeploy": names.map(|it| json!({"name": it, "args": [it]}))});
+    sandbox.apply_stack("api", spec(["backup", "migrate"]));
+
+    let run = sandbox.try_apply_stack("api", spec(["migrate", "backup"]));
+
+    assert_refused(&run, r#"spec.preDeploy: Forbidden: "migrate" would now run before "backup""#);
+    sandbox.try_apply_stack("api", spec(["migrate-first", "backup"])).ok();
+}
+
+#[test]
+fn autoscaling_without_enabled_is_refused_but_a_stored_one_runs_and_can_be_edited() {
+    let sandbox = Sandbox::new();
+    let spec = |image| json!({"image": image, "port": 80, "autoscaling": {"maxReplicas": 3}});
+    let run = sandbox.try_apply_stack("api", spec("api:1"));
+    assert_refused(&run, "spec.autoscaling.enabled: Required value: set it to true to autoscale, or to false");
+
+    let mut restored = manifest("api", &spec("api:1"));
+    restored["metadata"]["labels"] = json!({"velero.io/restore-name": "shop"});
+    submit(&sandbox, &["apply"], &restored).ok();
+    sandbox.wait_ready("api");
+    sandbox.kubectl(&["label", "appstack/api", "velero.io/restore-name-"]).ok();
+
+    let diff = submit(&sandbox, &["appstack", "diff"], &manifest("api", &spec("api:2")));
+    assert!(diff.stdout.contains("api:2"), "{diff:?}");
+    sandbox.try_apply_stack("api", spec("api:2")).ok();
+    assert_eq!(sandbox.wait_ready("api").status.unwrap().revision.unwrap().image, "api:2");
+}

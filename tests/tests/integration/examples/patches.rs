@@ -1,5 +1,6 @@
 //! How `kubectl kustomize` merges a patch, given the Component's schema.
 
+use appstack_tests::Sandbox;
 use serde_json::{Value, json};
 
 use super::kustomize::{kustomize, object, of_kind, stack, with_spec};
@@ -36,7 +37,7 @@ fn pod(n: u16) -> Value {
     shared["name"] = json!("shared");
     json!({
         "containers": [shared, {"name": name}],
-        "initContainers": [shared, {"name": name}],
+        "initContainers": [shared],
         "volumes": [{"name": name, "emptyDir": {}}],
         "imagePullSecrets": [{"name": name}],
         "hostAliases": [{"ip": name}],
@@ -87,23 +88,49 @@ fn every_list_of_named_items_in_the_spec_keeps_the_items_that_a_patch_leaves_out
 }
 
 #[test]
-fn a_patch_can_keep_the_order_delete_an_item_or_replace_the_list() {
-    let (first, second) = (json!({"name": "first", "image": "a:1"}), json!({"name": "second", "image": "b:1"}));
-    let steps =
-        |patch: Value| patched(json!({"preDeploy": [first, second]}), json!({"preDeploy": patch}))["preDeploy"].take();
-    let newer = json!({"name": "second", "image": "b:2"});
+fn a_patch_leaves_steps_and_init_containers_in_their_order() {
+    let [backup, migrate, warm] = ["backup", "migrate", "warm"].map(|name| json!({"name": name, "args": [name]}));
+    let in_both = |list: Value| json!({"preDeploy": list, "pod": {"initContainers": list}});
+    let newer = json!({"name": "migrate", "image": "schema:2"});
+    let merged = json!({"name": "migrate", "args": ["migrate"], "image": "schema:2"});
 
-    assert_eq!(steps(json!([newer])), json!([newer, first]));
-    assert_eq!(steps(json!([{"name": "first"}, newer])), json!([first, newer]));
-    assert_eq!(steps(json!([{"name": "first", "$patch": "delete"}])), json!([second]));
-    assert_eq!(steps(json!([newer, {"$patch": "replace"}])), json!([newer]));
+    for (patch, expected) in [
+        (json!([newer]), json!([backup, merged, warm])),
+        (json!([{"name": "warm"}, newer]), json!([backup, merged, warm])),
+        (json!([{"name": "migrate", "$patch": "delete"}]), json!([backup, warm])),
+        (json!([newer, {"$patch": "replace"}]), json!([newer])),
+    ] {
+        assert_eq!(patched(in_both(json!([backup, migrate, warm])), in_both(patch)), in_both(expected));
+    }
+}
+
+#[test]
+fn a_json_patch_adds_a_step_in_any_place() {
+    let [backup, migrate, seed] = ["backup", "migrate", "seed"].map(|name| json!({"name": name}));
+    let add = json!([{"op": "add", "path": "/spec/preDeploy/-", "value": seed}]).to_string();
+    let overlay = json!({"patches": [{"target": {"kind": "AppStack"}, "patch": add}]});
+    let built = kustomize(&[stack("web", json!({"preDeploy": [backup, migrate]}))], overlay);
+    assert_eq!(built[0]["spec"]["preDeploy"], json!([backup, migrate, seed]));
+}
+
+#[test]
+fn a_patch_that_moves_a_variable_ahead_of_one_that_it_uses_is_refused_with_a_fix_that_works() {
+    let base = json!({"image": "web:1", "env": [{"name": "HOST", "value": "db"}, {"name": "URL", "value": "$(HOST)"}]});
+    let (url, sandbox) = (json!({"name": "URL", "value": "tls://$(HOST)"}), Sandbox::without_operator());
+
+    let refusal = sandbox.try_apply_stack("web", patched(base.clone(), json!({"env": [url]}))).stderr;
+
+    assert!(refusal.contains(r#"spec.env[0].value: Forbidden: it refers to "HOST""#), "{refusal}");
+    sandbox.try_apply_stack("web", patched(base, json!({"env": [{"name": "HOST"}, url]}))).ok();
 }
 
 #[test]
 fn items_that_share_a_name_or_a_number_survive_a_patch() {
     let parents = ["http", "https"].map(|section| json!({"name": "public", "sectionName": section}));
+    let apart = ["web", "db"].map(|app| json!({"topologyKey": "zone", "labelSelector": {"matchLabels": {"app": app}}}));
     let mut spec = json!({
         "image": "web:1",
+        "pod": {"affinity": {"podAntiAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": apart}}},
         "ports": [{"containerPort": 53}, {"containerPort": 53, "protocol": "UDP"}],
         "httpRoute": {"parentRefs": parents},
     });
