@@ -43,12 +43,21 @@ impl History {
     pub fn revision_for(&self, source: Source, render: impl FnOnce() -> Revision) -> Revision {
         self.standing_for(source).cloned().unwrap_or_else(|| {
             let mut rendered = render();
-            let adopted = self.0.iter().find(|it| it.record.renders_as == Some(rendered.main_id()));
-            if let Some(stored) = adopted.or_else(|| self.0.iter().find(|it| it.main_id() == rendered.main_id())) {
+            let without_target = || {
+                let (main, port) = rendered.main_without_target.zip(source.probe)?;
+                self.with_main(main).find(|stored| stored.was_targeted_at(port))
+            };
+            if let Some(stored) = self.with_main(rendered.main_id()).next().or_else(without_target) {
                 rendered = rendered.with_main_of(stored);
             }
             self.get(Some(rendered.id)).cloned().unwrap_or_else(|| rendered.with_workers_of(&self.0))
         })
+    }
+
+    /// The revisions whose main pods are those that render as `main`, adopted ones first.
+    fn with_main(&self, main: Digest) -> impl Iterator<Item = &Revision> {
+        let adopted = self.0.iter().filter(move |it| it.record.renders_as == Some(main));
+        adopted.chain(self.0.iter().filter(move |it| it.main_id() == main))
     }
 
     /// The revision of the latest attempt.

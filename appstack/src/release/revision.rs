@@ -29,6 +29,8 @@ pub struct Revision {
     /// As JSON, which is a fraction of the typed size.
     template: Arc<str>,
     main: Digest,
+    /// Only in a rendering that probes the Service's target: what `main` would be if it did not.
+    pub(super) main_without_target: Option<Digest>,
     members: Arc<[MemberTemplate]>,
 }
 
@@ -47,6 +49,8 @@ impl Revision {
             (id, template)
         };
         let (main, template) = labelled(render::pod_template(stack, namespace));
+        let main_without_target =
+            render::probed_target(stack).map(|_| labelled(render::pod_template_probing(None, stack, namespace)).0);
         let of_member = |member: Member| {
             let (id, own) = labelled(render::member_template(stack, &member, namespace));
             MemberTemplate::new(member.role(), id, &own, &template)
@@ -62,6 +66,7 @@ impl Revision {
             is_adopted: false,
             template: template.to_string().into(),
             main,
+            main_without_target,
             members: members.into(),
         }
     }
@@ -74,7 +79,7 @@ impl Revision {
         let members: Arc<[_]> = self.members.iter().map(rebased).collect();
         Self {
             id: id_of(stored.main, &members),
-            record: Record { renders_as: stored.is_adopted.then_some(self.main), ..self.record },
+            record: Record { renders_as: stored.record.renders_as, ..self.record },
             is_adopted: stored.is_adopted,
             template: Arc::clone(&stored.template),
             main: stored.main,
@@ -109,6 +114,7 @@ impl Revision {
             is_adopted: true,
             template: template.to_string().into(),
             main: id,
+            main_without_target: None,
             members: Arc::default(),
         })
     }
@@ -140,6 +146,7 @@ impl Revision {
             is_adopted: adopted,
             template: template.to_string().into(),
             main: main.unwrap_or(id),
+            main_without_target: None,
             members: members.ok_or_else(|| lacks("usable template for one of its processes"))?,
         })
     }

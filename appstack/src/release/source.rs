@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::config::Contents;
+use super::{History, Revision, config::Contents};
 use crate::{
     AppStack, AppStackSpec, Digest, json,
     render::{self, Derived},
@@ -15,6 +15,9 @@ pub struct Source {
     pub spec: Digest,
     /// Of the contents of the ConfigMaps in use.
     pub config: Digest,
+    /// The Service's target, where that changes the derived readiness probe.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub probe: Option<i32>,
 }
 
 impl Source {
@@ -30,7 +33,26 @@ impl Source {
             let derived: Vec<_> = stack.spec.workers().iter().map(of_worker).collect();
             Digest::of(&(of_main, derived, render::selected_keys(stack)))
         };
-        Self { spec, config: Digest::of(contents) }
+        Self { spec, config: Digest::of(contents), probe: render::probed_target(stack) }
+    }
+}
+
+impl History {
+    /// The source by which this history knows the spec. Those that 0.2.0 stored have no `probe`.
+    pub fn source_of(&self, stack: &AppStack, contents: &Contents) -> Source {
+        let source = Source::of(stack, contents);
+        let earlier = Source { probe: None, ..source };
+        let is_stored_so = |port| self.standing_for(earlier).is_some_and(|revision| revision.was_targeted_at(port));
+        if source.probe.is_some_and(is_stored_so) { earlier } else { source }
+    }
+}
+
+impl Revision {
+    /// Whether the Service led to this port when the spec last described it. If so, pods that lack a probe on the port
+    /// are left alone until they are replaced anyway. If not, the target has changed, and the probe must follow.
+    pub(super) fn was_targeted_at(&self, port: i32) -> bool {
+        let pod = self.template().spec.unwrap_or_default();
+        self.record.targets.as_ref().is_none_or(|targets| render::first_tcp_target(targets, &pod) == Some(port))
     }
 }
 

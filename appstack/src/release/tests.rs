@@ -162,3 +162,32 @@ fn a_damaged_record_or_ledger_is_never_read_as_an_empty_one() {
         assert!(Record::read(&annotations).is_err() && Ledger::read(&annotations).is_err(), "{text}");
     }
 }
+
+#[test]
+fn pods_stored_without_a_probe_on_the_target_stay_until_they_or_the_target_change() {
+    let spec = |target: u16, edit: &Value| {
+        let mut spec = json!({"service": {"ports": [{"port": 80, "targetPort": target}]}, "port": 3000});
+        json_patch::merge(&mut spec, edit);
+        stack(&spec)
+    };
+    let (contents, as_it_is) = (Contents::new(), json!({}));
+    let render = |stack: &crate::AppStack| Revision::render(stack, &contents, NamespaceDefaults::default());
+    // Whatever the target was, 0.2.0 stored what a target of the first port gives today.
+    let mut stored = render(&spec(3000, &as_it_is));
+    stored.record.stand_for(Source::of(&spec(3000, &as_it_is), &contents));
+    stored.record.targets = Some(crate::render::port_targets(&spec(8080, &as_it_is)));
+    let history = History::from_iter([stored]);
+
+    for (target, edit, probed) in [
+        (8080, as_it_is.clone(), 3000),
+        (8080, json!({"workers": [{"name": "mail"}]}), 3000),
+        (8080, json!({"image": "api:2"}), 8080),
+        (9090, as_it_is.clone(), 9090),
+        (9090, json!({"workers": [{"name": "mail"}]}), 9090),
+    ] {
+        let stack = spec(target, &edit);
+        let wanted = history.revision_for(history.source_of(&stack, &contents), || render(&stack));
+        let probe = &to_value(&wanted.template())["spec"]["containers"][0]["readinessProbe"];
+        assert_eq!(probe["tcpSocket"]["port"], probed, "{target} with {edit}");
+    }
+}

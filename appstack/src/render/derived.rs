@@ -1,17 +1,15 @@
 //! Defaults for pods that depend on other fields. They are never stored in the spec, so they follow later edits.
 
 use k8s_openapi::{
-    api::core::v1::{LifecycleHandler, PodSpec, Probe, ResourceRequirements, SleepAction, TCPSocketAction},
-    apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
+    api::core::v1::{LifecycleHandler, PodSpec, ResourceRequirements, SleepAction},
+    apimachinery::pkg::api::resource::Quantity,
 };
 
-use super::pod::is_native_sidecar;
+use super::{pod::is_native_sidecar, probe};
 use crate::{AppStackSpec, Autoscaling, Worker};
 
 /// An autoscaler measures CPU as a share of the request, and does nothing without one.
 pub const DERIVED_CPU_REQUEST: &str = "100m";
-/// At Kubernetes' 10, each step of a release would wait that long for a pod that missed its first probe.
-const PROBE_PERIOD_SECONDS: i32 = 2;
 /// Time for every node and proxy to stop sending to a pod, before the pod is told to stop.
 const PRE_STOP_SECONDS: i64 = 5;
 const DEFAULT_GRACE_SECONDS: i64 = 30;
@@ -68,26 +66,14 @@ impl Derived {
         worker.active_autoscaling().is_some_and(Autoscaling::may_target_cpu).then_some(Self::CpuRequest).into_iter()
     }
 
-    /// Fills in whatever the user left unset, and says whether that was anything.
-    pub(crate) fn apply(self, pod: &mut PodSpec, namespace: NamespaceDefaults) -> bool {
+    /// Fills in whatever the user left unset, and says whether that was anything. `target` is a port to probe.
+    pub(crate) fn apply(self, pod: &mut PodSpec, namespace: NamespaceDefaults, target: Option<i32>) -> bool {
         match self {
-            Self::ReadinessProbe => add_readiness_probe(pod),
+            Self::ReadinessProbe => probe::add(pod, target),
             Self::PreStop => add_pre_stop(pod),
             Self::CpuRequest => !namespace.cpu_request && add_cpu_request(pod),
         }
     }
-}
-
-fn add_readiness_probe(pod: &mut PodSpec) -> bool {
-    let Some(main) = pod.containers.first_mut().filter(|main| main.readiness_probe.is_none()) else { return false };
-    let first_tcp =
-        main.ports.iter().flatten().find(|port| port.protocol.as_deref().is_none_or(|protocol| protocol == "TCP"));
-    main.readiness_probe = first_tcp.map(|port| Probe {
-        tcp_socket: Some(TCPSocketAction { port: IntOrString::Int(port.container_port), host: None }),
-        period_seconds: Some(PROBE_PERIOD_SECONDS),
-        ..Probe::default()
-    });
-    main.readiness_probe.is_some()
 }
 
 /// Sidecars wait too, since a request may pass through one. Native sidecars are stopped last in any case.

@@ -11,6 +11,7 @@ mod job;
 mod kind;
 mod metadata;
 mod pod;
+mod probe;
 mod process;
 mod reach;
 mod service;
@@ -28,8 +29,11 @@ use k8s_openapi::api::core::v1::{ContainerPort, PodTemplateSpec, Service};
 pub use kind::ChildKind;
 pub(crate) use metadata::section_metadata;
 pub use metadata::{child_name, owned, selector};
-pub(crate) use pod::{as_written, has_blind_probe, is_native_sidecar, pod_labels, serving_containers};
+pub(crate) use pod::{
+    as_written, has_blind_probe, is_native_sidecar, pod_labels, pod_template_probing, serving_containers,
+};
 pub use pod::{find_declared, main_ports, pod_template, tcp_ports};
+pub(crate) use probe::{first_tcp_target, probed_target};
 pub use process::member_template;
 pub(crate) use process::{Kind, own_to_worker, selected_keys, template as process_template};
 pub use reach::{Backend, PortTarget};

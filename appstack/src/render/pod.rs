@@ -6,11 +6,16 @@ use k8s_openapi::{
 };
 use kube::ResourceExt;
 
-use super::{Derived, NamespaceDefaults, metadata};
+use super::{Derived, NamespaceDefaults, metadata, probe};
 use crate::{AppStack, AppStackSpec, PORT_NAME, StringMap, keys};
 
 pub fn pod_template(stack: &AppStack, namespace: NamespaceDefaults) -> PodTemplateSpec {
-    with_derived(as_written(stack), Derived::wanted_by(&stack.spec), namespace)
+    pod_template_probing(probe::probed_target(stack), stack, namespace)
+}
+
+/// With no `target`, only the main container's first TCP port gets a probe.
+pub fn pod_template_probing(target: Option<i32>, stack: &AppStack, namespace: NamespaceDefaults) -> PodTemplateSpec {
+    with_derived(as_written(stack), Derived::wanted_by(&stack.spec), namespace, target)
 }
 
 /// Without the derived defaults.
@@ -29,9 +34,10 @@ pub fn with_derived(
     mut template: PodTemplateSpec,
     wanted: impl Iterator<Item = Derived>,
     namespace: NamespaceDefaults,
+    target: Option<i32>,
 ) -> PodTemplateSpec {
     let pod = template.spec.get_or_insert_default();
-    let derived: Vec<_> = wanted.filter(|derived| derived.apply(pod, namespace)).map(Derived::as_str).collect();
+    let derived: Vec<_> = wanted.filter(|derived| derived.apply(pod, namespace, target)).map(Derived::as_str).collect();
     if !derived.is_empty() {
         let annotations = template.metadata.get_or_insert_default().annotations.get_or_insert_default();
         annotations.insert(keys::DERIVED.to_owned(), derived.join(","));

@@ -36,6 +36,10 @@ impl PortTarget {
         Self { name: port.name.clone(), port: port.port, protocol, target: target_of(port) }
     }
 
+    pub(super) fn tcp_target(&self) -> Option<&str> {
+        self.protocol.is_none().then_some(&self.target)
+    }
+
     fn has_number_of(&self, other: &Self) -> bool {
         (self.port, &self.protocol) == (other.port, &other.protocol)
     }

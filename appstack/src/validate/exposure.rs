@@ -71,17 +71,6 @@ fn check_service(stack: &AppStack, section: &ServiceSection, findings: &mut Find
     let sidecars = spec.pod.iter().flat_map(|pod| render::serving_containers(&pod.spec));
     let all_ports: Vec<_> =
         main_ports.iter().chain(sidecars.flat_map(|sidecar| sidecar.ports.iter().flatten())).collect();
-    if !own_ports.is_empty()
-        && main_ports.is_empty()
-        && spec.container.readiness_probe.is_none()
-        && spec.rollout().zero_downtime()
-        && !section.is_external_name()
-    {
-        findings.warn(
-            SERVICE.field("ports"),
-            "the container declares no port, so it gets no readiness probe; add spec.ports or a probe",
-        );
-    }
     for (index, port) in own_ports.iter().enumerate() {
         // The range is the cluster's own, and a dry-run does not check it.
         if port.node_port.is_some_and(|number| number != 0 && !(30000..=32767).contains(&number)) {

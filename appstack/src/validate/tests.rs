@@ -224,9 +224,9 @@ fn release_thresholds_have_floors_and_a_live_config_map_must_be_in_use() {
 }
 
 #[test]
-fn a_service_port_that_gets_no_probe_or_an_unusual_node_port_is_a_warning() {
+fn an_unusual_node_port_is_a_warning() {
     let service = json!({"type": "NodePort", "ports": [{"port": 80, "nodePort": 80}]});
-    assert_eq!(warned_paths(&json!({"service": service})), ["spec.service.ports", "spec.service.ports[0].nodePort"]);
+    assert_eq!(warned_paths(&json!({"service": service})), ["spec.service.ports[0].nodePort"]);
 }
 
 #[test]

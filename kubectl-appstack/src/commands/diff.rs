@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use appstack::child::{Obstacle, Offer, claim, dry_run};
 use appstack::release::config::{self, Contents};
 use appstack::release::keys_read::{StandIns, Values, stand_ins};
-use appstack::release::{History, Revision, Source};
+use appstack::release::{History, Revision};
 use appstack::render::{Child, ChildKind, NamespaceDefaults};
 use appstack::status::Reason;
 use appstack::{AppStack, Role, defaults, json, keys, profile};
@@ -108,8 +108,9 @@ async fn foresee(cluster: &Cluster, manifest: &Manifest, config_maps: &[&Manifes
         .is_some_and(|live| live.verdict().reason == Reason::PreDeployFailed.as_str());
     let released = as_released(cluster, &stack, &revisions.history, (&contents, &data)).await?;
     let namespace = cluster.namespace_defaults().await?;
-    let wanted = (revisions.history)
-        .revision_for(Source::of(&stack, &released), || Revision::render(&stack, &released, namespace));
+    let wanted = (revisions.history).revision_for(revisions.history.source_of(&stack, &released), || {
+        Revision::render(&stack, &released, namespace)
+    });
     let (children, stays_failed) =
         settled(cluster, &stack, &revisions.history, (&wanted, &released), namespace).await?;
 

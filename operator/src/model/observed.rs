@@ -190,7 +190,7 @@ impl Observed {
     }
 
     pub fn source(&self) -> Source {
-        Source::of(&self.stack, &self.config_contents())
+        self.history.source_of(&self.stack, &self.config_contents())
     }
 
     /// The stored revision that stands for the spec, or else the one that it renders as.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use appstack::{
-    ServiceSection,
     diagnosis::diagnose,
     keys,
     release::{
@@ -144,10 +143,7 @@ pub fn amendment(observed: &Observed, is_held: bool) -> Option<Box<Transition>> 
     let stands_for_spec = head.record.sources.contains(&observed.source());
     let is_retry_spent =
         head.record.is_retried_by(stack) && (retries_a_step(observed, head) || (is_held && !stands_for_spec));
-    // Targets that follow the container's ports can be told from the template, so a record from 0.1.0 needs none.
-    let keeps_targets =
-        head.record.targets.is_some() || stack.spec.service.as_ref().is_some_and(ServiceSection::lists_ports);
-    let targets = (stands_for_spec && keeps_targets).then(|| render::port_targets(stack));
+    let targets = stands_for_spec.then(|| render::port_targets(stack));
     let settings = stands_for_spec.then(|| Record::settings_of(&stack.spec)).filter(|it| *it != head.record.settings);
     if !is_retry_spent && settings.is_none() && (targets.is_none() || targets == head.record.targets) {
         return None;

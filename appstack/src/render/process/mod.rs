@@ -32,7 +32,7 @@ pub fn member_template(stack: &AppStack, member: &Member, namespace: NamespaceDe
         Member::CronJob(cron_job) => template(stack, &cron_job.process, Kind::CronJob, main),
         Member::Worker(worker) => {
             let template = template(stack, &worker.process, Kind::Worker(worker), main);
-            pod::with_derived(template, Derived::wanted_by_worker(worker), namespace)
+            pod::with_derived(template, Derived::wanted_by_worker(worker), namespace, None)
         }
     }
 }

@@ -100,3 +100,17 @@ fn refuse(sandbox: &Sandbox, group: &str, resource: &str) {
             .apply(&json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec}).to_string());
     }
 }
+
+#[test]
+fn the_derived_probe_follows_a_port_that_only_the_service_names() {
+    let spec =
+        |target: u16| with(web(), &json!({"port": null, "service": {"ports": [{"port": 80, "targetPort": target}]}}));
+    let sandbox = Sandbox::new();
+    for target in [8080, 9090] {
+        sandbox.apply_stack("api", spec(target));
+        sandbox.wait_ready("api");
+        let probe = json!(main_container(&sandbox.get("api").unwrap()).readiness_probe);
+        assert_eq!(probe["tcpSocket"]["port"], target);
+        eventually("both pods to be endpoints", || (endpoints(&sandbox) == [i64::from(target); 2]).then_some(()));
+    }
+}

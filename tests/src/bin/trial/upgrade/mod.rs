@@ -41,6 +41,9 @@ pub fn run(released: &Path) -> Result<()> {
     println!("An edit of one worker restarts nothing else");
     processes::edit_one_worker(&sandbox)?;
 
+    println!("A new target port gets its probe");
+    processes::change_a_target_port(&sandbox)?;
+
     // Dropping the sandbox checks the status invariants, which may still fail the test.
     drop(sandbox);
     println!("The upgrade test passed");

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 
 use super::drive::{edit, end_job, ready_next_pod, spec, start_job, wait_pod, wait_stable};
 
-const STABLE: [&str; 1] = ["shop"];
+/// The second has its port only in `service.ports`, for which the released operator derives no probe.
+const STABLE: [&str; 2] = ["shop", "unprobed"];
 
 pub fn populate(sandbox: &Sandbox) {
     let members = json!({
@@ -28,6 +29,9 @@ pub fn populate(sandbox: &Sandbox) {
     for name in ["shop", "workers-rolling"] {
         sandbox.apply_stack(name, spec(&members));
     }
+    let mut unprobed = spec(&members);
+    (unprobed["port"], unprobed["service"]) = (Value::Null, service(8080));
+    sandbox.apply_stack("unprobed", unprobed);
     for name in STABLE.into_iter().chain(["workers-rolling"]) {
         wait_stable(sandbox, name, 1, "api:1");
     }
@@ -74,6 +78,19 @@ pub fn edit_one_worker(sandbox: &Sandbox) -> Result<()> {
         ensure!(cron_job_specs(sandbox) == cron_jobs, "an edit of a worker of {name} changed a CronJob");
     }
     Ok(())
+}
+
+pub fn change_a_target_port(sandbox: &Sandbox) -> Result<()> {
+    edit(sandbox, "unprobed", &json!({"service": service(9090)}));
+    wait_stable(sandbox, "unprobed", 3, "api:1");
+    let probe =
+        &json!(sandbox.get::<Deployment>("unprobed"))["spec"]["template"]["spec"]["containers"][0]["readinessProbe"];
+    ensure!(probe["tcpSocket"]["port"] == 9090, "after a change of the target port, the probe is {probe}");
+    Ok(())
+}
+
+fn service(target: u16) -> Value {
+    json!({"ports": [{"port": 80, "targetPort": target}]})
 }
 
 fn workers(mail_image: &str) -> Value {
