@@ -145,6 +145,9 @@ fn essence(object: &Value) -> Value {
         // An autoscaler may have had its way with one and not yet with the other.
         spec["replicas"].take();
     }
+    if object["kind"] == "PodDisruptionBudget" && spec["unhealthyPodEvictionPolicy"].is_null() {
+        spec["unhealthyPodEvictionPolicy"] = json!("IfHealthyBudget");
+    }
     if let Some(target) = spec.get_mut("scaleTargetRef") {
         *target = target["name"].take();
     }

@@ -19,4 +19,14 @@ pub struct DisruptionBudget {
 
     /// How many pods, or what percentage, a drain may take down at once.
     pub max_unavailable: Option<IntOrString>,
+
+    /// Whether a drain may evict a pod that is not ready: `AlwaysAllow`, the default for a new budget, or only
+    /// `IfHealthyBudget`.
+    pub unhealthy_pod_eviction_policy: Option<String>,
+}
+
+impl DisruptionBudget {
+    pub const ALWAYS_ALLOW: &str = "AlwaysAllow";
+    /// What Kubernetes does for a budget that has no policy.
+    pub const IF_HEALTHY_BUDGET: &str = "IfHealthyBudget";
 }

@@ -1,16 +1,12 @@
 //! Keeps what admission added to a child. Some plugins and webhooks act only when an object is created, so a replace
-//! would drop their fields for good: an Ingress would lose its default class, and with it its controller.
+//! would drop their fields for good.
 //!
 //! The API server notes who wrote each field before admission runs. So a field that nobody manages is admission's.
 
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry;
 use kube::api::DynamicObject;
 use serde_json::Value;
 
-use super::content::manages;
-
-/// The operator's name as a field manager.
-const OPERATOR: &str = "appstack-operator";
+use super::{class, content::manages};
 
 /// The object's spec, and that of its pods.
 const PLACES: [&[&str]; 3] =
@@ -27,22 +23,16 @@ pub fn carry(live: &DynamicObject, object: &mut Value) {
         let fields = place.iter().try_fold(&live.data, |parent, name| parent.get(name)).and_then(Value::as_object);
         for (name, value) in fields.into_iter().flatten().filter(|(name, _)| !THE_SERVERS_OWN.contains(&name.as_str()))
         {
-            if !writes.iter().any(|write| manages(write, place, name)) {
+            if name != class::FIELD && !writes.iter().any(|write| manages(write, place, name)) {
                 fill(object, place, name, value);
             }
         }
         keep_mounted_volumes(live, object, place);
     }
 
-    // A restore or a takeover hides who set these. Without its class an object is served by nobody, or is refused.
-    let (spec, is_ours) =
-        (&live.data["spec"], |write: &&ManagedFieldsEntry| write.manager.as_deref() == Some(OPERATOR));
-    let was_asked_for = writes.iter().filter(is_ours).any(|write| manages(write, &["spec"], "ingressClassName"));
-    if object["kind"] == "Ingress" && !was_asked_for {
-        fill(object, &["spec"], "ingressClassName", &spec["ingressClassName"]);
-    }
+    // A restore or a takeover hides who set this, and a replace without it is refused.
     if object["spec"]["type"] == "LoadBalancer" {
-        fill(object, &["spec"], "loadBalancerClass", &spec["loadBalancerClass"]);
+        fill(object, &["spec"], "loadBalancerClass", &live.data["spec"]["loadBalancerClass"]);
     }
 }
 
@@ -61,11 +51,8 @@ fn keep_mounted_volumes(live: &DynamicObject, object: &mut Value, place: &[&str]
 }
 
 fn fill(object: &mut Value, place: &[&str], name: &str, value: &Value) {
-    // The older way to name a class must be able to take over from the default one.
-    let is_overruled =
-        name == "ingressClassName" && !object["metadata"]["annotations"]["kubernetes.io/ingress.class"].is_null();
     let parent = place.iter().try_fold(object, |parent, name| parent.get_mut(name)).and_then(Value::as_object_mut);
-    if let Some(parent) = parent.filter(|_| !value.is_null() && !is_overruled) {
+    if let Some(parent) = parent.filter(|_| !value.is_null()) {
         parent.entry(name).or_insert_with(|| value.clone());
     }
 }

@@ -2,6 +2,7 @@
 
 mod admitted;
 mod claim;
+pub mod class;
 mod content;
 pub mod dry_run;
 mod offer;

@@ -6,14 +6,17 @@
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
-use kube::api::DynamicObject;
+use kube::{ResourceExt, api::DynamicObject};
 use serde_json::{Value, json};
 
 use super::{
-    Claim, admitted,
+    Claim, admitted, class,
     content::{Content, is_by_hand},
 };
-use crate::render::{Child, ChildKind};
+use crate::{
+    keys,
+    render::{Child, ChildKind, EVICTION_POLICY},
+};
 
 /// Takes the place of kubectl as the manager of what an object had before it became a child.
 const EARLIER_MANAGER: &str = "before-appstack";
@@ -21,6 +24,7 @@ const EARLIER_MANAGER: &str = "before-appstack";
 /// `autoscaled_start` is the size of a Deployment that an autoscaler owns, should it have no pods.
 pub fn creation(child: &Child, autoscaled_start: Option<i32>) -> Value {
     let mut object = child.object.clone();
+    class::mark_if_named(&mut object);
     if let Some(replicas) = autoscaled_start {
         object["spec"]["replicas"] = json!(replicas);
     }
@@ -63,9 +67,23 @@ pub fn replacement(child: &Child, autoscaled_start: Option<i32>, mut live: Dynam
         spec["ipFamilyPolicy"] = json!("SingleStack");
     }
     part_shared_node_ports(spec, live_spec);
+    match child.kind {
+        ChildKind::Ingress => class::carry(&live, &mut object),
+        ChildKind::DisruptionBudget => keep_unset_policy(&live, &mut object),
+        _ => {}
+    }
     admitted::carry(&live, &mut object);
     Content::take(&mut live).carry_foreign_into(&mut object);
     object
+}
+
+/// Only a new budget gets our default. One that exists without a policy goes on guarding its pods as it did.
+fn keep_unset_policy(live: &DynamicObject, object: &mut Value) {
+    let is_derived = !object["metadata"]["annotations"][keys::DERIVED].is_null();
+    if is_derived && live.data["spec"][EVICTION_POLICY].is_null() && !live.annotations().contains_key(keys::DERIVED) {
+        let unset = json!({"metadata": {"annotations": {keys::DERIVED: null}}, "spec": {EVICTION_POLICY: null}});
+        json_patch::merge(object, &unset);
+    }
 }
 
 /// Ports of different protocols can share a node port. The API server keeps node ports by the port's name, and refuses

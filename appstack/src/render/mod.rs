@@ -23,6 +23,7 @@ pub use canary::{canary, serving_selector};
 pub(crate) use deployment::uses_host_port;
 pub(crate) use derived::{DERIVED_CPU_REQUEST, lacks_request};
 pub use derived::{Derived, NamespaceDefaults};
+pub(crate) use disruption_budget::EVICTION_POLICY;
 pub(crate) use http_route::{MAX_RULES as MAX_ROUTE_RULES, rules as route_rules};
 pub use job::{check_job, job, job_name, one_off};
 use k8s_openapi::api::core::v1::{ContainerPort, PodTemplateSpec, Service};

@@ -2,11 +2,15 @@
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use crate::{DisruptionBudget, Findings, path::Path};
+use crate::{DisruptionBudget, Findings, path::Path, render::EVICTION_POLICY};
 
 /// `owner` is the spec or a worker, which runs at least `fewest` pods.
 pub fn check(budget: &DisruptionBudget, fewest: i32, owner: &Path, findings: &mut Findings) {
     let (replicas, path) = (i64::from(fewest), owner.field("disruptionBudget"));
+    let policies = [DisruptionBudget::ALWAYS_ALLOW, DisruptionBudget::IF_HEALTHY_BUDGET];
+    if let Some(policy) = budget.unhealthy_pod_eviction_policy.as_deref().filter(|it| !policies.contains(it)) {
+        findings.invalid(path.field(EVICTION_POLICY), policy, format_args!("must be {}", policies.join(" or ")));
+    }
     let (field, evictable) = match (&budget.min_available, &budget.max_unavailable) {
         (Some(min), None) => ("minAvailable", count(min, replicas).map(|min| replicas - min)),
         (None, Some(max)) => ("maxUnavailable", count(max, replicas)),

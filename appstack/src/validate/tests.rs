@@ -153,6 +153,10 @@ fn what_kubernetes_accepts_but_cannot_work_is_refused() {
         ),
         (json!({"port": 80, "httpRoute": {}}), "spec.httpRoute.parentRefs"),
         (json!({"disruptionBudget": {}}), "spec.disruptionBudget"),
+        (
+            json!({"disruptionBudget": {"maxUnavailable": 1, "unhealthyPodEvictionPolicy": "Always"}}),
+            "spec.disruptionBudget.unhealthyPodEvictionPolicy",
+        ),
         (json!({"dependsOn": [{"name": "api"}]}), "spec.dependsOn[0].name"),
         (json!({"preDeploy": [{"name": "a"}, {"name": "a"}]}), "spec.preDeploy[1].name"),
         (json!({"preDeploy": [{"name": "a", "image": "No Image"}]}), "spec.preDeploy[0].image"),

@@ -439,6 +439,7 @@ spec:
                   maxUnavailable: {"description":"How many pods, or what percentage, a drain may take down at once.","x-kubernetes-int-or-string":true}
                   minAvailable: {"description":"How many pods, or what percentage, must stay up while nodes are drained. Not together with `maxUnavailable`.","x-kubernetes-int-or-string":true}
                   name: {"description":"The object's name. Defaults to the stack's.","type":"string"}
+                  unhealthyPodEvictionPolicy: {"description":"Whether a drain may evict a pod that is not ready: `AlwaysAllow`, the default for a new budget, or only `IfHealthyBudget`.","type":"string"}
                 type: "object"
               env:
                 description: "List of environment variables to set in the container. Cannot be updated."
@@ -2720,6 +2721,7 @@ spec:
                         maxUnavailable: {"x-kubernetes-int-or-string":true}
                         minAvailable: {"x-kubernetes-int-or-string":true}
                         name: {"type":"string"}
+                        unhealthyPodEvictionPolicy: {"type":"string"}
                       type: "object"
                     env:
                       description: "Added to the main container's variables. One of the same name is replaced."

@@ -1,5 +1,6 @@
 //! The ways to say an object as a section of a spec, the shortest first.
 
+use appstack::DisruptionBudget;
 use appstack::render::ChildKind;
 use serde_json::{Value, json};
 
@@ -15,9 +16,7 @@ pub fn candidates(kind: ChildKind, object: &Value, stack: &Value) -> Vec<Value> 
         ChildKind::Deployment | ChildKind::CronJob | ChildKind::Job => Vec::new(),
         ChildKind::Service => service(spec),
         ChildKind::Autoscaler => vec![autoscaling(spec)],
-        ChildKind::DisruptionBudget => {
-            vec![json!({"minAvailable": spec["minAvailable"], "maxUnavailable": spec["maxUnavailable"]})]
-        }
+        ChildKind::DisruptionBudget => vec![budget(spec)],
         ChildKind::Ingress => {
             let hosts: Vec<_> = items(&spec["rules"]).filter_map(|rule| rule["host"].as_str()).collect();
             let paths = items(&spec["rules"][0]["http"]["paths"]).map(|path| {
@@ -70,6 +69,15 @@ fn autoscaling(spec: &Value) -> Value {
         section[shorthand] = last.as_ref().map(percent).unwrap_or_default();
     }
     section
+}
+
+/// A stack's default policy is not Kubernetes', so a budget that has none must now name the one that it had.
+fn budget(spec: &Value) -> Value {
+    let policy = spec["unhealthyPodEvictionPolicy"].as_str().unwrap_or(DisruptionBudget::IF_HEALTHY_BUDGET);
+    json!({
+        "minAvailable": spec["minAvailable"], "maxUnavailable": spec["maxUnavailable"],
+        "unhealthyPodEvictionPolicy": (policy != DisruptionBudget::ALWAYS_ALLOW).then_some(policy),
+    })
 }
 
 fn routed(path: &Value, type_: &Value, port: &Value) -> Value {

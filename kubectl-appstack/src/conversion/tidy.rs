@@ -66,7 +66,10 @@ pub fn tidied(object: &Value) -> Value {
         Some(ChildKind::Autoscaler) => remove(spec, &vec![("minReplicas", json!(1))]),
         Some(ChildKind::HttpRoute) => tidy_route(spec),
         Some(ChildKind::CronJob) => tidy_cron_job(spec),
-        Some(ChildKind::DisruptionBudget | ChildKind::Ingress | ChildKind::Job) | None => {}
+        Some(ChildKind::DisruptionBudget) => {
+            remove(spec, &vec![("unhealthyPodEvictionPolicy", json!("IfHealthyBudget"))])
+        }
+        Some(ChildKind::Ingress | ChildKind::Job) | None => {}
     }
     plain::drop_empty(&mut object);
     object

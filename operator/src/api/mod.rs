@@ -69,6 +69,11 @@ impl Api<'_> {
         self.send(self.collection(resource).replace(name, &post_params(), object.to_string().into())).await
     }
 
+    pub async fn dry_create(&self, resource: &ApiResource, object: &Value) -> Result<DynamicObject, Error> {
+        let params = PostParams { dry_run: true, ..post_params() };
+        self.send(self.collection(resource).create(&params, object.to_string().into())).await
+    }
+
     pub async fn dry_replace(
         &self,
         resource: &ApiResource,

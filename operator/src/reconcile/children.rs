@@ -2,7 +2,8 @@
 
 use appstack::{
     AppStack,
-    child::{claim, refusal::duplicated_ingress},
+    child::{claim, class, refusal::duplicated_ingress},
+    render::ChildKind,
 };
 use tokio::time::sleep;
 use tracing::{info, warn};
@@ -118,7 +119,13 @@ impl Pass<'_> {
                 Some(labels) => self.reader.replica_sets(labels).await?,
                 None => Vec::new(),
             };
-            let request = wanted.request(&stack.metadata, self.reader.child(id).await?, &replica_sets)?;
+            let live = self.reader.child(id).await?;
+            let had_class = id.slot.kind == ChildKind::Ingress && live.as_ref().is_some_and(class::is_set);
+            let mut request = wanted.request(&stack.metadata, live, &replica_sets)?;
+            if had_class && let Some(question) = class::question(&request.body) {
+                let answer = self.reader.api.dry_create(&id.slot.kind.api_resource(), &question).await?;
+                class::take_default(&mut request.body, &answer);
+            }
             match self.writer.put_child(id, &request).await {
                 Err(error) if error.code() == Some(409) && attempt < ATTEMPTS => attempt += 1,
                 answer => return Ok(answer?),

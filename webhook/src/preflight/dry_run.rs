@@ -3,7 +3,7 @@
 use appstack::{
     AppStack,
     admission::Change,
-    child::{Obstacle, claim, dry_run, refusal::duplicated_ingress},
+    child::{Obstacle, claim, class, dry_run, refusal::duplicated_ingress},
     render::{Child, ChildKind, child_name},
 };
 use axum::http::{HeaderValue, Request, header::WARNING};
@@ -96,7 +96,13 @@ impl Trial {
         let params = PostParams { dry_run: true, field_manager: Some(crate::COMPONENT.to_owned()) };
         let request = match claimed {
             Ok(Some((live, claim))) => {
-                let body = dry_run::replacement(stack, child, live, claim);
+                let had_class = child.kind == ChildKind::Ingress && class::is_set(&live);
+                let mut body = dry_run::replacement(stack, child, live, claim);
+                if had_class && let Some(question) = class::question(&body) {
+                    let request = collection.create(&params, question.to_string().into());
+                    let answer = client.request(request.map_err(kube::Error::BuildRequest)?).await?;
+                    class::take_default(&mut body, &answer);
+                }
                 collection.replace(&child.name, &params, body.to_string().into())
             }
             _ => collection.create(&params, dry_run::creation(stack, child).to_string().into()),

@@ -1,5 +1,7 @@
 //! What ingress controllers, cert-manager and the cluster's defaults do to our children.
 
+use std::sync::Arc;
+
 use appstack::AppStack;
 use appstack::status::ConditionType;
 use appstack_tests::Sandbox;
@@ -8,9 +10,12 @@ use k8s_openapi::api::apps::v1::{Deployment, ReplicaSet};
 use k8s_openapi::api::core::v1::Service;
 use k8s_openapi::api::networking::v1::Ingress;
 use kube::ResourceExt;
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use super::web;
+
+const OLD_CLASS: &str = "kubernetes.io/ingress.class";
 
 fn exposed(ingress: Value) -> Value {
     let mut spec = web("api:1");
@@ -52,14 +57,51 @@ fn what_admission_sets_only_on_creation_outlasts_every_update() {
     assert_eq!(sandbox.list::<ReplicaSet>().len(), 1);
 }
 
+/// Gives new Ingresses the class that it is set to. Like ingress-nginx, it refuses another with the path of `api`.
+fn default_class(sandbox: &Sandbox) -> (Neighbour, Arc<Mutex<&'static str>>) {
+    let class = Arc::new(Mutex::new("public"));
+    let default = Arc::clone(&class);
+    let neighbour = Neighbour::start(sandbox, &["CREATE"], move |object| {
+        if object["kind"] != "Ingress" {
+            return Ok(());
+        }
+        if object["metadata"]["name"] != "api" && object["spec"]["rules"][0]["http"]["paths"][0]["path"] == "/" {
+            return Err("the path is already defined".to_owned());
+        }
+        if object["spec"]["ingressClassName"].is_null() && object["metadata"]["annotations"][OLD_CLASS].is_null() {
+            object["spec"]["ingressClassName"] = json!(*default.lock());
+        }
+        Ok(())
+    });
+    (neighbour.unwrap(), class)
+}
+
 #[test]
-fn removing_a_class_from_the_spec_warns_that_no_default_takes_its_place() {
+fn an_ingress_whose_spec_stops_naming_a_class_gets_the_default_in_one_write_and_keeps_it() {
     let sandbox = Sandbox::new();
-    sandbox.try_apply_stack("api", exposed(json!({"className": "edge"}))).ok();
+    let (_neighbour, default) = default_class(&sandbox);
+    let ingresses = sandbox.record::<Ingress>();
+    release(&sandbox, exposed(json!({"className": "internal"})));
+    // As after a restore, nothing but the object itself says who chose its class.
+    sandbox.patch::<Ingress>("api", "velero", json!({"metadata": {"managedFields": [{}]}}));
 
-    let run = sandbox.try_apply_stack("api", exposed(json!({"hosts": ["a.example"]}))).ok();
+    release(&sandbox, exposed(json!({})));
+    *default.lock() = "next";
+    for host in ["a.example", "b.example"] {
+        release(&sandbox, exposed(json!({"hosts": [host]})));
+    }
+    release(&sandbox, exposed(json!({"annotations": {OLD_CLASS: "old"}})));
+    release(&sandbox, exposed(json!({})));
 
-    assert!(run.stderr.contains("spec.ingress.className: an existing Ingress does not get"), "{run:?}");
+    sandbox.settle();
+    let class = |ingress: &Ingress| {
+        let named = ingress.spec.as_ref()?.ingress_class_name.as_ref();
+        named.or(ingress.annotations().get(OLD_CLASS)).cloned()
+    };
+    let mut way: Vec<_> = ingresses.versions().iter().map(|it| (it.uid(), class(it).unwrap_or_default())).collect();
+    way.dedup();
+    assert_eq!(way.iter().map(|(_, class)| class).collect::<Vec<_>>(), ["internal", "public", "old", "next"]);
+    assert!(way.iter().all(|(uid, _)| *uid == way[0].0));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod adoption;
 mod autoscaling;
+mod budgets;
 mod canaries;
 mod children;
 mod config;

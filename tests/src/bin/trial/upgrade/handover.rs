@@ -10,6 +10,7 @@ use appstack_tests::{Recording, Sandbox, eventually};
 use k8s_openapi::api::apps::v1::{Deployment, ReplicaSet};
 use k8s_openapi::api::batch::v1::{CronJob, Job};
 use k8s_openapi::api::core::v1::{Pod, Service};
+use k8s_openapi::api::policy::v1::PodDisruptionBudget;
 use kube::{Resource, ResourceExt};
 use serde_json::{Value, json};
 
@@ -26,6 +27,7 @@ pub struct Handover<'a> {
     jobs: Recording<Job>,
     cron_jobs: Recording<CronJob>,
     services: Recording<Service>,
+    budgets: Recording<PodDisruptionBudget>,
 }
 
 impl<'a> Handover<'a> {
@@ -44,6 +46,7 @@ impl<'a> Handover<'a> {
             jobs: sandbox.record(),
             cron_jobs: sandbox.record(),
             services: sandbox.record(),
+            budgets: sandbox.record(),
         };
 
         // Without this, an operator that ignored the stacks would pass.
@@ -63,13 +66,14 @@ impl<'a> Handover<'a> {
         handover
     }
 
-    /// No pod, ReplicaSet, Deployment, Job, CronJob or Service came, went or got another spec, even for a moment.
+    /// No pod, ReplicaSet, Deployment, Job, CronJob, budget or Service came, went or got another spec, even for a moment.
     pub fn check_workloads(&self) -> Result<()> {
         let seen: BTreeSet<_> = identities(self.pods.versions())
             .chain(identities(self.replica_sets.versions()))
             .chain(identities(self.deployments.versions()))
             .chain(identities(self.jobs.versions()))
             .chain(identities(self.cron_jobs.versions()))
+            .chain(identities(self.budgets.versions()))
             .chain(wirings(self.services.versions()))
             .collect();
         let now = workloads(self.sandbox);
@@ -113,6 +117,7 @@ fn workloads(sandbox: &Sandbox) -> BTreeSet<String> {
         .chain(identities(sandbox.list::<Deployment>()))
         .chain(identities(sandbox.list::<Job>()))
         .chain(identities(sandbox.list::<CronJob>()))
+        .chain(identities(sandbox.list::<PodDisruptionBudget>()))
         .chain(wirings(sandbox.list()))
         .collect()
 }
