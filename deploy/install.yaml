@@ -8,6 +8,7 @@ metadata:
     pod-security.kubernetes.io/enforce: restricted
     pod-security.kubernetes.io/warn: restricted
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
 
@@ -67,6 +68,7 @@ apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
   annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
     helm.sh/resource-policy: keep
     kustomize.toolkit.fluxcd.io/prune: disabled
   name: "appstacks.apps.htunn.io"
@@ -3190,6 +3192,34 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: appstack-scraper-review
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: operator
+rules:
+  # These are questions, and store nothing: whose a scraper's token is, and whether that user may get /metrics.
+  - apiGroups: [authentication.k8s.io]
+    resources: [tokenreviews]
+    verbs: [create]
+  - apiGroups: [authorization.k8s.io]
+    resources: [subjectaccessreviews]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: appstack-metrics-reader
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: metrics
+rules:
+  - nonResourceURLs: [/metrics]
+    verbs: [get]
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: appstack-view
   labels:
     app.kubernetes.io/name: appstack
@@ -3308,6 +3338,24 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
+  name: appstack-webhook-crd-guard
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [appstacks.apps.htunn.io]
+    verbs: [list, watch]
+  # The webhook creates by an apply, which has a name. Some clusters ask for `delete` before an owner may be changed.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingadmissionpolicies, validatingadmissionpolicybindings]
+    resourceNames: [appstack-crd-guard]
+    verbs: [list, watch, create, patch, update, delete]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
   name: appstack-webhook-preflight
   labels:
     app.kubernetes.io/name: appstack
@@ -3367,6 +3415,40 @@ subjects:
   - kind: ServiceAccount
     name: appstack-operator
     namespace: "appstack-system"
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: appstack-scraper-review
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: operator
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: appstack-scraper-review
+subjects:
+  - kind: ServiceAccount
+    name: appstack-operator
+    namespace: "appstack-system"
+
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: appstack-webhook-crd-guard
+  labels:
+    app.kubernetes.io/name: appstack
+    app.kubernetes.io/component: webhook
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: appstack-webhook-crd-guard
+subjects:
+  - kind: ServiceAccount
+    name: appstack-webhook
+    namespace: "appstack-system"
+
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -3454,7 +3536,6 @@ subjects:
   - kind: ServiceAccount
     name: appstack-operator
     namespace: "appstack-system"
-
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -3491,6 +3572,9 @@ spec:
     - name: metrics
       port: 8080
       targetPort: metrics
+    - name: stack-metrics
+      port: 8443
+      targetPort: stack-metrics
 
 ---
 apiVersion: v1
@@ -3573,17 +3657,22 @@ spec:
             - --log-format=json
             - --log-level=info
             - --leader-elect
+            - --stack-metrics-bind-address=:8443
           ports:
             - name: metrics
               containerPort: 8080
             - name: probes
               containerPort: 8081
+            - name: stack-metrics
+              containerPort: 8443
           livenessProbe:
             httpGet:
               path: /livez
               port: probes
             periodSeconds: 10
             timeoutSeconds: 5
+            # A restart does not help a server that is only short of CPU, and the next one comes later each time.
+            failureThreshold: 12
           readinessProbe:
             httpGet:
               path: /readyz
@@ -3594,14 +3683,13 @@ spec:
             limits:
               memory: 256Mi
             requests:
-              cpu: 20m
+              cpu: 100m
               memory: 32Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-          terminationMessagePolicy: FallbackToLogsOnError
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -3664,6 +3752,7 @@ spec:
             - --health-probe-bind-address=:8081
             - --log-format=json
             - --log-level=info
+            - --guard-crd
             - --cert-secret=appstack-webhook-tls
             - --service=appstack-webhook
             - --webhook-configuration=appstack
@@ -3684,6 +3773,8 @@ spec:
               port: probes
             periodSeconds: 10
             timeoutSeconds: 5
+            # A restart does not help a server that is only short of CPU, and the next one comes later each time.
+            failureThreshold: 12
           readinessProbe:
             httpGet:
               path: /readyz
@@ -3694,14 +3785,13 @@ spec:
             limits:
               memory: 256Mi
             requests:
-              cpu: 20m
+              cpu: 50m
               memory: 16Mi
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-          terminationMessagePolicy: FallbackToLogsOnError
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration

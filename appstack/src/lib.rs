@@ -10,6 +10,7 @@ pub mod diagnosis;
 mod digest;
 pub mod duration;
 mod finding;
+pub mod guard;
 pub mod image;
 pub mod json;
 pub mod limits;

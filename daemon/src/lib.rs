@@ -2,8 +2,10 @@
 
 pub mod address;
 pub mod client;
+pub mod connections;
 pub mod endpoints;
 pub mod health;
 pub mod logging;
 pub mod metrics;
+mod places;
 pub mod shutdown;

@@ -22,9 +22,10 @@ operator:
     pullPolicy: IfNotPresent
   replicas: 2
   # The memory request holds 1,000 stacks of 5 pods, and the limit 10,000 of them: see docs/performance.md.
+  # On a busy node the CPU request is all that it gets, and it must renew its Lease and fill its caches with that.
   resources:
     requests:
-      cpu: 20m
+      cpu: 100m
       memory: 32Mi
     limits:
       memory: 256Mi
@@ -49,7 +50,7 @@ webhook:
   # The memory request holds ordinary use. The limit is room for reviews of up to 8 MiB each.
   resources:
     requests:
-      cpu: 20m
+      cpu: 50m
       memory: 16Mi
     limits:
       memory: 256Mi
@@ -89,7 +90,8 @@ secrets:
   follow: false
 
 metrics:
-  # Metrics that name each stack, about six series for each. The alerts about single stacks need them.
+  # Metrics that name each stack, about six series for each, served over TLS to a scraper that may get /metrics.
+  # The alerts about single stacks need them.
   perStack: true
 
 certManager:

@@ -32,19 +32,23 @@ pub struct Controller {
     pub client: Client,
     pub namespaces: Vec<String>,
     pub follows_secrets: bool,
+    pub checks: Arc<Settings>,
     pub metrics: Metrics,
     pub ready: Check,
 }
 
 impl Controller {
     /// Runs until `shutdown`, then lets the passes under way finish.
-    pub async fn run(mut self, mandate: Mandate, checks: Settings, shutdown: &CancellationToken) -> anyhow::Result<()> {
+    ///
+    /// The caches, watches, passes and checks all belong to this future. Dropping it ends them, and the next run starts
+    /// as a new process would.
+    pub async fn run(&self, mandate: Mandate, shutdown: &CancellationToken) -> anyhow::Result<()> {
         self.metrics.leader.set(1);
         let (sender, mut signals) = mpsc::unbounded_channel();
         let (mut caches, mut watches) = Caches::start(&self.client, &self.namespaces, self.follows_secrets, &sender);
         self.report_readiness(&caches);
         let connection = Connection { client: self.client.clone(), mandate };
-        let checks = Arc::new(Checks::new(checks, sender)?);
+        let checks = Arc::new(Checks::new(Arc::clone(&self.checks), sender)?);
         let (mut queue, mut passes) = (Queue::default(), JoinSet::new());
 
         loop {
@@ -92,7 +96,7 @@ impl Controller {
         }
     }
 
-    fn finish(&mut self, (key, pass, took): (Key, Summary, Duration), caches: &Caches, queue: &mut Queue) {
+    fn finish(&self, (key, pass, took): (Key, Summary, Duration), caches: &Caches, queue: &mut Queue) {
         caches
             .of(&key)
             .dependents_behind_on(&key)

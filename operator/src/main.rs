@@ -25,7 +25,8 @@ mod writer;
 use std::process::ExitCode;
 
 use appstack_daemon::{client, endpoints, health::Health, logging, shutdown};
-use clap::{ArgAction, Parser};
+use clap::Parser;
+use tracing::warn;
 
 use crate::{
     controller::Controller,
@@ -50,15 +51,14 @@ struct Args {
     /// Read the Secrets that stacks name in rollout.followSecrets. It needs the right to get, list and watch Secrets.
     #[arg(long)]
     follow_secrets: bool,
-    /// Whether to export metrics for each stack, about seven series each.
-    #[arg(long, value_name = "BOOL", default_value_t = true, action = ArgAction::Set)]
-    stack_metrics: bool,
     #[command(flatten)]
     election: leader::Args,
     #[command(flatten)]
     checks: checks::Args,
     #[command(flatten)]
     endpoints: endpoints::Args,
+    #[command(flatten)]
+    metrics: metrics::Args,
     #[command(flatten)]
     logging: logging::Args,
 }
@@ -77,28 +77,33 @@ async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
     let (mut registry, health) = (appstack_daemon::metrics::registry(COMPONENT), Health::default());
     let client = client::connect(COMPONENT, &mut registry).await?;
-    let (metrics, ready) = (Metrics::register(&mut registry, args.stack_metrics), health.readiness("operator"));
+    let (metrics, ready) = (Metrics::register(&mut registry, args.metrics.stack_metrics), health.readiness("operator"));
     args.endpoints.serve(registry, health)?;
+    args.metrics.serve(&metrics, &client)?;
 
     let controller = Controller {
         client: client.clone(),
         namespaces: args.namespaces,
         follows_secrets: args.follow_secrets,
+        checks: checks.into(),
         metrics,
         ready: ready.clone(),
     };
     if !args.election.leader_elect {
-        return controller.run(Mandate::default(), checks, &shutdown).await;
+        return controller.run(Mandate::default(), &shutdown).await;
     }
-    let Some(mut leadership) = shutdown.run_until_cancelled(Leadership::acquire(&client, &args.election, &ready)).await
-    else {
-        return Ok(());
-    };
-    let controlling = controller.run(leadership.mandate.clone(), checks, &shutdown);
-    tokio::select! {
-        lost = leadership.keep() => return Err(lost),
-        drained = controlling => drained?,
+    // Exiting would leave the next try to the kubelet, whose back-off grows to five minutes.
+    let mut leadership = Leadership::new(&client, &args.election);
+    while let Some(mandate) = shutdown.run_until_cancelled(leadership.acquire(&ready)).await {
+        tokio::select! {
+            lost = leadership.keep() => warn!("{lost}"),
+            drained = controller.run(mandate, &shutdown) => {
+                drained?;
+                leadership.release().await;
+                break;
+            }
+        }
+        controller.metrics.stand_by();
     }
-    leadership.release().await;
     Ok(())
 }

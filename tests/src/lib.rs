@@ -20,6 +20,6 @@ mod wait;
 
 pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPACE, tools::external as tool};
 pub use parallel::in_parallel;
-pub use process::Scratch;
-pub use sandbox::{Exclusive, Prometheus, Recording, Run, Sandbox, Tally, Traefik, Traffic, cluster, http_get};
+pub use process::{Process, Scratch};
+pub use sandbox::{Exclusive, Prometheus, Recording, Run, Sandbox, Tally, Traefik, Traffic, cluster, http_get, scrape};
 pub use wait::{eventually, eventually_ok, eventually_within};

@@ -1,11 +1,14 @@
 //! The admission webhook: stores an AppStack's defaults and refuses what cannot work.
 
 mod certificate;
+mod follow;
+mod guard;
 mod metrics;
 mod preflight;
 mod review;
 mod routes;
 mod server;
+mod write;
 
 use std::process::ExitCode;
 
@@ -45,6 +48,8 @@ struct Args {
     #[arg(long)]
     follow_secrets: bool,
     #[command(flatten)]
+    guard: guard::Args,
+    #[command(flatten)]
     logging: logging::Args,
 }
 
@@ -60,12 +65,18 @@ async fn run(args: Args) -> anyhow::Result<()> {
     let shutdown = shutdown::on_signal()?;
     let (health, mut registry) = (Health::default(), appstack_daemon::metrics::registry(COMPONENT));
     let serving = Serving::new(&health, &mut registry);
-    let client = if args.preflight.preflight {
-        Some(client::connect(COMPONENT, &mut registry).await.context("--preflight needs a cluster")?)
+    let client = if args.preflight.preflight || args.guard.guard_crd {
+        Some(client::connect(COMPONENT, &mut registry).await.context("--preflight and --guard-crd need a cluster")?)
     } else {
         None
     };
-    let preflight = client.clone().map(|client| Preflight::new(&args.preflight, client, &mut registry));
+    if let Some(client) = &client
+        && args.guard.guard_crd
+    {
+        guard::start(client);
+    }
+    let preflight = client.clone().filter(|_| args.preflight.preflight);
+    let preflight = preflight.map(|client| Preflight::new(&args.preflight, client, &mut registry));
     let certificates = Source::open(args.certificate, client, &serving, &mut registry).await?;
     let timeouts = Timeouts::default();
     let abilities =

@@ -20,6 +20,15 @@ groups:
           runbook_url: docs/troubleshooting.md#appstackwebhookdown
           summary: No AppStack webhook is running with a certificate.
           description: Stacks cannot be created or changed. Check the appstack-webhook pods.
+      - alert: AppStackMetricsNotScraped
+        expr: sum(appstack_stacks) > 0 and on () max(appstack_per_stack_metrics) == 1 unless on () appstack_stack_state
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          runbook_url: docs/troubleshooting.md#appstackmetricsnotscraped
+          summary: The metrics that name a stack are not being scraped.
+          description: No alert about a single stack can fire, not even for one that is down. Check the target on the operator's port stack-metrics.
       - alert: AppStackReconcilesFailing
         expr: sum(rate(appstack_reconciles_total{result="error"}[10m])) / sum(rate(appstack_reconciles_total[10m])) > 0.1
         for: 15m

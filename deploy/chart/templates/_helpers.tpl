@@ -8,14 +8,20 @@
 {{ if .Values.webhook.hostNetwork }}privileged{{ else }}restricted{{ end }}
 {{- end }}
 
+{{/* Non-empty if the operator serves the metrics that name a stack. */}}
+{{- define "appstack.perStackMetrics" -}}
+{{ if dig "perStack" true (.Values.metrics | default dict) }}true{{ end }}
+{{- end }}
+
 {{/* The labels of a component, given its name. What has them goes at uninstall. */}}
 {{- define "appstack.labels" -}}
 app.kubernetes.io/name: appstack
 app.kubernetes.io/component: {{ . }}
 {{- end }}
 
-{{/* The annotations of what must outlive the installation. Argo CD honours Helm's. */}}
+{{/* The annotations of what must outlive the installation. */}}
 {{- define "appstack.keep" -}}
+argocd.argoproj.io/sync-options: Prune=false,Delete=false
 helm.sh/resource-policy: keep
 kustomize.toolkit.fluxcd.io/prune: disabled
 {{- end }}

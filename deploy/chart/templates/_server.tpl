@@ -1,7 +1,7 @@
 {{/*
 What both servers have: an account, a Deployment and a disruption budget.
-Takes root, component and args; and optionally httpsPort, and `container` and `pod`, the names of templates that add
-fields.
+Takes root, component and args; and optionally httpsPort, stackMetricsPort, and `container` and `pod`, the names of
+templates that add fields.
 */}}
 {{- define "appstack.server" -}}
 {{- $values := index .root.Values .component }}
@@ -112,12 +112,18 @@ spec:
             - name: https
               containerPort: {{ . }}
             {{- end }}
+            {{- with .stackMetricsPort }}
+            - name: stack-metrics
+              containerPort: {{ . }}
+            {{- end }}
           livenessProbe:
             httpGet:
               path: /livez
               port: probes
             periodSeconds: 10
             timeoutSeconds: 5
+            # A restart does not help a server that is only short of CPU, and the next one comes later each time.
+            failureThreshold: 12
           readinessProbe:
             httpGet:
               path: /readyz
@@ -133,7 +139,6 @@ spec:
             readOnlyRootFilesystem: true
             capabilities:
               drop: [ALL]
-          terminationMessagePolicy: FallbackToLogsOnError
           {{- with .container }}
           {{- include . $.root | nindent 10 }}
           {{- end }}

@@ -1,4 +1,13 @@
+{{- define "appstack.jobLabel" -}}
+relabelings:
+  - action: replace
+    sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component]
+    targetLabel: job
+    replacement: appstack-$1
+{{- end }}
+
 {{- $namespace := include "appstack.namespace" . | quote }}
+{{- $perStack := include "appstack.perStackMetrics" . }}
 {{- $labels := include "appstack.labels" "metrics" -}}
 apiVersion: v1
 kind: Service
@@ -17,6 +26,11 @@ spec:
     - name: metrics
       port: 8080
       targetPort: metrics
+    {{- if $perStack }}
+    - name: stack-metrics
+      port: 8443
+      targetPort: stack-metrics
+    {{- end }}
 {{- with .Values.serviceMonitor }}
 {{- if .enabled }}
 ---
@@ -34,13 +48,22 @@ spec:
   endpoints:
     - port: metrics
       interval: {{ .interval }}
+      {{- include "appstack.jobLabel" . | nindent 6 }}
+    {{- if $perStack }}
+    - port: stack-metrics
+      interval: {{ .interval }}
+      scheme: https
+      # The operator signs its own certificate. So it gets a token that can read metrics only, and not Prometheus' own.
+      tlsConfig:
+        insecureSkipVerify: true
+      authorization:
+        credentials:
+          name: appstack-scraper-token
+          key: token
       # Or a stack's namespace would give way to the operator's.
       honorLabels: true
-      relabelings:
-        - action: replace
-          sourceLabels: [__meta_kubernetes_pod_label_app_kubernetes_io_component]
-          targetLabel: job
-          replacement: appstack-$1
+      {{- include "appstack.jobLabel" . | nindent 6 }}
+    {{- end }}
 {{- end }}
 {{- end }}
 {{- if .Values.alerts.enabled }}

@@ -1,6 +1,7 @@
 //! Judges an installation, and says how to fix what is wrong with it.
 
 mod certificate;
+mod guard;
 #[cfg(test)]
 mod tests;
 
@@ -31,6 +32,8 @@ pub struct Facts {
     pub kubernetes: String,
     pub served: Result<()>,
     pub definition: Result<Option<DynamicObject>>,
+    /// The policy that guards the CRD, and its binding.
+    pub guard: [Result<Option<DynamicObject>>; 2],
     pub servers: Result<Servers>,
     pub lease: Result<Option<Lease>>,
     /// The answer to a stack that the webhook must refuse.
@@ -113,6 +116,7 @@ pub fn checks(facts: &Facts, verbs_needing: impl Fn(Permission) -> Vec<&'static 
     let findings = [
         ("kubernetes", kubernetes(&facts.kubernetes)),
         ("crd", definition(facts)),
+        ("guard", guard::check(facts)),
         ("versions", versions(facts)),
         ("leader", leader(facts, now)),
         ("webhook", webhook(facts)),

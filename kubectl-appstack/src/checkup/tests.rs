@@ -1,3 +1,4 @@
+use appstack::guard::{ALLOW_DELETION, Part};
 use serde_json::json;
 
 use super::*;
@@ -30,6 +31,7 @@ fn healthy() -> Facts {
         kubernetes: "v1.34.3".into(),
         served: Ok(()),
         definition: Ok(Some(object(appstack::schema::crd()))),
+        guard: Part::BOTH.map(|part| Ok(Some(object(json!({"spec": part.spec()}))))),
         servers: Ok(Servers(vec![server("operator"), server("webhook")])),
         lease: Ok(Some(lease("2026-03-03T11:59:58Z"))),
         admission: Err(Error::Invalid { place: String::new(), name: String::new(), findings: Vec::new() }),
@@ -64,12 +66,28 @@ fn a_certificate_is_flagged_before_and_after_it_expires() {
 }
 
 #[test]
+fn a_guard_that_would_let_the_crd_go_is_flagged() {
+    let spoilers: [fn(&mut Facts); 4] = [
+        |facts| facts.guard[0] = Ok(None),
+        |facts| facts.guard[1] = Ok(None),
+        |facts| facts.guard[1].as_mut().unwrap().as_mut().unwrap().data["spec"]["validationActions"] = json!(["Warn"]),
+        |facts| facts.definition = Ok(Some(object(json!({"metadata": {"annotations": {ALLOW_DELETION: "true"}}})))),
+    ];
+    for spoil in spoilers {
+        let mut facts = healthy();
+        spoil(&mut facts);
+        assert_eq!(guard::check(&facts).grade, Grade::Warning);
+    }
+}
+
+#[test]
 fn each_fault_comes_with_its_fix() {
     let mut old = appstack::schema::crd();
     old["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["preDeploy"].take();
     let facts = Facts {
         kubernetes: "v1.29.1-eks".into(),
         definition: Ok(Some(object(old))),
+        guard: [Ok(None), Ok(None)],
         servers: Err(Error::Forbidden(String::new())),
         lease: Ok(Some(lease(MINUTES_AGO))),
         admission: Err(Error::WebhookDown("x509: certificate signed by unknown authority".into())),

@@ -1,5 +1,6 @@
 //! Looks at AppStack's own parts in the cluster.
 
+use appstack::guard::{self, Part};
 use futures::future::try_join_all;
 use k8s_openapi::api::admissionregistration::v1::ValidatingWebhookConfiguration;
 use k8s_openapi::api::apps::v1::Deployment;
@@ -47,6 +48,10 @@ impl Cluster {
             self.discover("metrics.k8s.io/v1beta1"),
             self.denied(wanted),
         );
+        let part = |part: Part| {
+            self.get(Api::<DynamicObject>::all_with(self.client.clone(), &part.api_resource()), guard::NAME)
+        };
+        let guard = tokio::join!(part(Part::Policy), part(Part::Binding)).into();
         let certificate = match &servers {
             Ok(servers) => self.certificate(servers).await,
             Err(_) => Ok(None),
@@ -59,6 +64,7 @@ impl Cluster {
             kubernetes,
             served,
             definition,
+            guard,
             servers,
             lease,
             admission,

@@ -21,7 +21,7 @@ use tokio::{
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
-use tracing::warn;
+use tracing::{debug, warn};
 
 use crate::{
     api::{Collection, Error, Wire},
@@ -34,6 +34,9 @@ const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(1);
 
 /// The API server is asked to end each watch a little sooner.
 const LONGEST_WATCH: Duration = Duration::from_mins(5);
+
+/// A watch that ends sooner has failed, though with no error: a proxy may close every one at once.
+const SHORTEST_WATCH: Duration = Duration::from_secs(1);
 
 /// With no error for this long, the back-off starts again from its shortest.
 const RECOVERED_AFTER: Duration = Duration::from_secs(30);
@@ -151,13 +154,22 @@ struct Watch {
 
 impl Watch {
     async fn run(mut self, kind: String) {
-        let (store, mut failures, mut retried_at) = (Arc::clone(&self.outlet.store), 0, Instant::now());
+        let (store, mut retries) = (Arc::clone(&self.outlet.store), Retries { failures: 0, last: Instant::now() });
         loop {
+            let (began, is_watch) = (Instant::now(), self.reached.is_some());
             let outcome = match self.reached.clone() {
                 Some(version) => timeout(LONGEST_WATCH, self.follow(&version)).await.unwrap_or(Ok(())),
                 None => self.list().await,
             };
-            let Err(error) = outcome else { continue };
+            let error = match outcome {
+                Ok(()) if is_watch && began.elapsed() < SHORTEST_WATCH => {
+                    debug!(kind, "a watch ended at once");
+                    retries.pause(Duration::ZERO).await;
+                    continue;
+                }
+                Ok(()) => continue,
+                Err(error) => error,
+            };
             if cannot_resume(&error) {
                 self.reached = None;
             }
@@ -173,13 +185,7 @@ impl Watch {
             if error.code() != Some(410) {
                 warn!(kind, %error, fix = fix_for(&error), "cannot watch; retrying");
             }
-            // A list that works, between two watches that do not, is no recovery.
-            if retried_at.elapsed() > RECOVERED_AFTER {
-                failures = 0;
-            }
-            let least = if error.code() == Some(429) { backoff::WHEN_THROTTLED } else { Duration::ZERO };
-            sleep(backoff::delay(failures).max(least)).await;
-            (failures, retried_at) = (failures + 1, Instant::now());
+            retries.pause(if error.code() == Some(429) { backoff::WHEN_THROTTLED } else { Duration::ZERO }).await;
         }
     }
 
@@ -214,6 +220,22 @@ impl Watch {
             }
         }
         Ok(())
+    }
+}
+
+struct Retries {
+    failures: u32,
+    last: Instant,
+}
+
+impl Retries {
+    async fn pause(&mut self, least: Duration) {
+        // A list that works, between two watches that do not, is no recovery.
+        if self.last.elapsed() > RECOVERED_AFTER {
+            self.failures = 0;
+        }
+        sleep(backoff::delay(self.failures).max(least)).await;
+        (self.failures, self.last) = (self.failures + 1, Instant::now());
     }
 }
 

@@ -11,7 +11,7 @@ mod settings;
 #[cfg(test)]
 mod tests;
 
-use std::{collections::HashMap, future::pending, io, sync::Arc, thread, time::Duration};
+use std::{collections::HashMap, io, sync::Arc, thread, time::Duration};
 
 use appstack::{Check, Digest, status::CheckResult};
 use parking_lot::Mutex;
@@ -20,7 +20,10 @@ use tokio::{
     sync::{mpsc::UnboundedSender, watch},
     time::{Instant, MissedTickBehavior, interval},
 };
-use tokio_util::task::AbortOnDropHandle;
+use tokio_util::{
+    sync::{CancellationToken, DropGuard},
+    task::AbortOnDropHandle,
+};
 
 pub use self::settings::{Args, Settings};
 use self::{error_rate::ErrorRate, http_get::HttpGet, prometheus::Query};
@@ -38,6 +41,7 @@ const NUMBERS_LAST: Duration = Duration::from_secs(10);
 pub struct Checks {
     /// A thread of their own, so that no pass waits while pages of metrics are read.
     runtime: runtime::Handle,
+    _ends_thread: DropGuard,
     settings: Arc<Settings>,
     signals: UnboundedSender<Signal>,
     stacks: Mutex<HashMap<Key, Questions>>,
@@ -64,11 +68,12 @@ struct Side {
 }
 
 impl Checks {
-    pub fn new(settings: Settings, signals: UnboundedSender<Signal>) -> io::Result<Self> {
+    pub fn new(settings: Arc<Settings>, signals: UnboundedSender<Signal>) -> io::Result<Self> {
         let runtime = runtime::Builder::new_current_thread().enable_all().build()?;
-        let handle = runtime.handle().clone();
-        thread::Builder::new().name("checks".to_owned()).spawn(move || runtime.block_on(pending::<()>()))?;
-        Ok(Self { runtime: handle, settings: settings.into(), signals, stacks: Mutex::default() })
+        let (handle, end) = (runtime.handle().clone(), CancellationToken::new());
+        let guard = end.clone().drop_guard();
+        thread::Builder::new().name("checks".to_owned()).spawn(move || runtime.block_on(end.cancelled()))?;
+        Ok(Self { runtime: handle, _ends_thread: guard, settings, signals, stacks: Mutex::default() })
     }
 
     pub fn readings(&self, key: &Key) -> Vec<(Digest, Reading)> {

@@ -45,26 +45,32 @@ pub struct Leadership {
     lease: Lease,
     /// When the last successful write was sent, which is no later than anybody could have seen it.
     renewed: Instant,
-    pub mandate: Mandate,
+    /// Of the present term.
+    mandate: Mandate,
 }
 
 impl Leadership {
-    /// Stands by until the Lease is ours. `ready` passes while it can be read.
-    pub async fn acquire(client: &Client, args: &Args, ready: &Check) -> Self {
+    pub fn new(client: &Client, args: &Args) -> Self {
         let namespace = args.leader_election_namespace.as_deref().unwrap_or(client.default_namespace());
         let host = std::env::var("HOSTNAME").unwrap_or_else(|_| COMPONENT.to_owned());
-        let mut this = Self {
+        Self {
             leases: Api::namespaced(client.clone(), namespace),
             identity: format!("{host}_{:016x}", fastrand::u64(..)),
             timings: args.timings,
             lease: Lease::default(),
             renewed: Instant::now(),
             mandate: Mandate::default(),
-        };
-        info!(identity = this.identity, namespace, "standing by");
+        }
+    }
+
+    /// Stands by until the Lease is ours. `ready` passes while it can be read.
+    pub async fn acquire(&mut self, ready: &Check) -> Mandate {
+        info!(identity = self.identity, namespace = self.leases.namespace(), "standing by");
+        // A new one, so that nothing left over from an earlier term gets back its right to write.
+        self.mandate = Mandate::default();
         let (mut watch, mut last_error) = (Watch::default(), None);
         loop {
-            match this.try_to_take(&mut watch).await {
+            match self.try_to_take(&mut watch).await {
                 Ok(true) => break,
                 Ok(false) => {
                     last_error = None;
@@ -78,11 +84,11 @@ impl Leadership {
                     }
                 }
             }
-            sleep(this.timings.standby_poll()).await;
+            sleep(self.timings.standby_poll()).await;
         }
         ready.pass();
-        info!(identity = this.identity, "leading");
-        this
+        info!(identity = self.identity, "leading");
+        self.mandate.clone()
     }
 
     /// Renews the Lease, and returns only when the mandate has ended.
@@ -112,7 +118,7 @@ impl Leadership {
     }
 
     /// Lets a standby take over without waiting for the Lease to expire. Nothing may be written afterwards.
-    pub async fn release(mut self) {
+    pub async fn release(&mut self) {
         let vacate = |mut lease: Lease, _: &str| {
             lease.spec.get_or_insert_default().holder_identity = None;
             lease

@@ -1,5 +1,7 @@
-//! The operator's metrics. Only those of `stacks` grow in number with the cluster, and they can be switched off.
+//! The operator's metrics. Only those of `stacks` grow in number with the cluster, and only `secure` serves those.
 
+mod scraper;
+mod secure;
 mod stacks;
 
 use std::time::Duration;
@@ -8,12 +10,13 @@ use prometheus_client::{
     metrics::{
         counter::Counter,
         family::Family,
-        gauge::Gauge,
+        gauge::{ConstGauge, Gauge},
         histogram::{Histogram, exponential_buckets},
     },
     registry::{Registry, Unit},
 };
 
+pub use self::secure::Args;
 use self::stacks::Stacks;
 use crate::model::{Key, Milestone, Vitals};
 
@@ -54,9 +57,8 @@ impl Metrics {
         );
         registry.register("stacks", "Stacks by the reason of their Ready condition", this.stacks.clone());
         registry.register("releases", "Milestones that releases have reached", this.releases.clone());
-        if names_stacks {
-            registry.register_collector(Box::new(this.vitals.clone()));
-        }
+        let help = "1 if there are metrics that name each stack, which are scraped apart from these";
+        registry.register("per_stack_metrics", help, ConstGauge::new(i64::from(names_stacks)));
         // A series that first appears at 1 shows no increase, so the first rollback would raise no alert.
         for milestone in
             [Milestone::Started, Milestone::Ready, Milestone::Stable, Milestone::Failed, Milestone::RolledBack]
@@ -66,6 +68,14 @@ impl Metrics {
             this.releases.get_or_create(&[("step", milestone)]).inc_by(0);
         }
         this
+    }
+
+    /// What a former leader knew of the stacks would go stale, and contradict its successor.
+    pub fn stand_by(&self) {
+        self.leader.set(0);
+        self.queue_depth.set(0);
+        self.stacks.clear();
+        self.vitals.clear();
     }
 
     pub fn count_pass(&self, failed: bool, took: Duration) {

@@ -31,6 +31,10 @@ const GAUGES: [Gauge; 8] = [
 ];
 
 impl Stacks {
+    pub fn clear(&self) {
+        self.0.lock().clear();
+    }
+
     pub fn replace(&self, stack: &Key, vitals: Option<Vitals>) -> Option<Vitals> {
         let mut all = self.0.lock();
         match vitals {

@@ -32,7 +32,8 @@ impl Running {
 
     pub fn start_with(cluster: &Cluster, kubeconfig: &Path) -> Result<Self> {
         let metrics = Port::reserve()?;
-        let flags = [format!("--metrics-bind-address={}", metrics.address)];
+        let flags =
+            [format!("--metrics-bind-address={}", metrics.address), "--stack-metrics-bind-address=127.0.0.1:0".into()];
         let operator = Operator::spawn_with(cluster, kubeconfig, &flags, &cluster.dir().join("operator.log"))?;
         Ok(Self { operator, metrics })
     }

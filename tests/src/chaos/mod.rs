@@ -3,6 +3,7 @@
 pub mod backup;
 mod fault;
 mod neighbour;
+mod pause;
 mod proxy;
 mod record;
 mod rig;
@@ -18,6 +19,7 @@ use anyhow::{Result, anyhow, ensure};
 
 pub use self::fault::{Fault, Refusal};
 pub use self::neighbour::Neighbour;
+pub use self::pause::rollbacks_after_pauses;
 pub use self::rig::Rig;
 pub use self::scenario::Scenario;
 use self::story::{Ending, Way, Witness};

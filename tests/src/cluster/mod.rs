@@ -6,7 +6,7 @@ mod authority;
 mod container_logs;
 mod control_plane;
 mod kubelet;
-mod operator;
+pub(crate) mod operator;
 mod pod_server;
 pub(crate) mod pod_status;
 mod port;
@@ -88,6 +88,11 @@ impl Cluster {
     /// A command that acts as the administrator, with kubectl, helm and the plugin on its `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         self.access.command(program, &self.kubeconfig)
+    }
+
+    /// The same as another user, who has no rights but those that are bound to that name.
+    pub fn command_as(&self, user: &str, namespace: &str, program: impl AsRef<OsStr>) -> Result<Command> {
+        Ok(self.access.command(program, &self.access.kubeconfig(user, namespace)?))
     }
 
     /// With the operator's rights.

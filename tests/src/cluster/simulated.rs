@@ -120,7 +120,7 @@ impl Cluster {
         let mut webhook = webhook::spawn(
             &self.access,
             self.webhook_address(),
-            &["--preflight", "--preflight-timeout=25s", "--follow-secrets"],
+            &["--preflight", "--preflight-timeout=25s", "--follow-secrets", "--guard-crd"],
         )?;
         webhook.wait_until(|_| {
             TcpStream::connect(self.webhook_address())?;

@@ -3,6 +3,7 @@
 use std::fs;
 
 use appstack::AppStack;
+use appstack::guard::ALLOW_DELETION;
 use appstack_tests::paths::repository_file;
 use appstack_tests::{Exclusive, Run, Sandbox, eventually};
 use k8s_openapi::api::apps::v1::Deployment;
@@ -26,6 +27,7 @@ fn make_undeploy(system: &Sandbox) {
 
 fn remove_every_trace(system: &Sandbox) {
     make_undeploy(system);
+    system.kubectl(&["annotate", CRD, &format!("{ALLOW_DELETION}=true")]).ok();
     system.kubectl(&["delete", CRD, &format!("namespace/{}", system.namespace()), "--timeout=90s"]).ok();
 }
 
@@ -59,7 +61,7 @@ fn assert_only_the_servers_go(system: &Sandbox, sandbox: &Sandbox, uninstall: im
 }
 
 #[test]
-fn install_yaml_works_at_once_and_make_undeploy_keeps_the_applications() {
+fn install_yaml_works_at_once_and_deleting_it_twice_keeps_the_applications() {
     let _exclusive = Exclusive::take();
     let system = Sandbox::system();
     remove_every_trace(&system);
@@ -68,7 +70,15 @@ fn install_yaml_works_at_once_and_make_undeploy_keeps_the_applications() {
     system.kubectl(&["wait", "deployments", "--all", "--for=condition=Available", "--timeout=90s"]).ok();
 
     let sandbox = first_application(&system);
-    assert_only_the_servers_go(&system, &sandbox, || make_undeploy(&system));
+    assert_only_the_servers_go(&system, &sandbox, || {
+        for _ in 0..2 {
+            let refusal = system.kubectl(&["delete", "--filename", &shipped("deploy/install.yaml")]).stderr;
+            assert!(refusal.contains(ALLOW_DELETION), "{refusal}");
+        }
+        // After an error, kubectl does not wait for what it did delete.
+        let namespace = ["get", "namespace", system.namespace(), "--ignore-not-found"];
+        eventually("the namespace to go", || system.kubectl(&namespace).ok().stdout.is_empty().then_some(()));
+    });
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use appstack_tests::{Exclusive, Run, Sandbox};
+use appstack_tests::{Exclusive, Run, Sandbox, eventually};
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::coordination::v1::Lease;
-use k8s_openapi::api::core::v1::{ContainerStateTerminated, Pod};
+use k8s_openapi::api::core::v1::Pod;
+use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::assert_within;
 use crate::servers::{self, LEASE};
@@ -48,14 +49,21 @@ impl Election {
         self.sandbox.wait_for::<Deployment>("web", "be made by the successor", |_| true);
     }
 
-    fn wait_for_exit(&self) -> ContainerStateTerminated {
-        let restarts = servers::container(&self.leader).restart_count;
-        let exit = |pod: &Pod| {
-            let container = servers::container(pod);
-            let state = if container.restart_count > restarts { &container.last_state } else { &container.state };
-            state.as_ref()?.terminated.clone()
-        };
-        exit(&self.system.wait_for(&self.leader.name_any(), "exit", |pod| exit(pod).is_some())).unwrap()
+    /// When the former leader gave up. It must have stayed as a standby.
+    fn wait_for_standby(&self) -> Timestamp {
+        let name = self.leader.name_any();
+        let gave_up = eventually("the leader to stand by", || {
+            let log = self.system.kubectl(&["logs", &name]).ok().stdout;
+            // Earlier terms of this pod may have ended too.
+            let (_, term) = log.rsplit_once(r#""leading""#)?;
+            let record: Value =
+                serde_json::from_str(term.lines().find(|line| line.contains("lost the Lease"))?).ok()?;
+            record["timestamp"].as_str()?.parse().ok()
+        });
+        assert_eq!(servers::metric(&self.leader, "appstack_leader"), Some(0.0));
+        let restarts = |pod: &Pod| servers::container(pod).restart_count;
+        assert_eq!(restarts(&self.system.get(&name).unwrap()), restarts(&self.leader));
+        gave_up
     }
 
     fn assert_only_the_successor_wrote(&self) {
@@ -132,12 +140,12 @@ fn a_frozen_leader_is_replaced_within_20_s_and_writes_nothing_when_it_thaws() {
     servers::signal(&election.system, &election.leader, "SIGCONT");
 
     assert_within(AFTER_A_FAILURE, took_over, "takeover from a frozen leader");
-    assert_eq!(election.wait_for_exit().exit_code, 1);
+    election.wait_for_standby();
     election.assert_only_the_successor_wrote();
 }
 
 #[test]
-fn a_leader_that_is_cut_off_has_quit_before_it_is_replaced_within_20_s() {
+fn a_leader_that_is_cut_off_has_stood_down_before_it_is_replaced_within_20_s() {
     let election = Election::steady();
 
     let start = Instant::now();
@@ -147,9 +155,7 @@ fn a_leader_that_is_cut_off_has_quit_before_it_is_replaced_within_20_s() {
     assert_within(AFTER_A_FAILURE, start.elapsed(), "takeover from a leader that is cut off");
     drop(partition);
 
-    let exit = election.wait_for_exit();
-    assert_eq!(exit.exit_code, 1);
-    let (quit, replaced) = (exit.finished_at.unwrap().0, servers::lease(&election.system).acquire_time.unwrap().0);
+    let (quit, replaced) = (election.wait_for_standby(), servers::lease(&election.system).acquire_time.unwrap().0);
     assert!(quit < replaced, "it quit at {quit}, and was replaced at {replaced}");
     election.assert_only_the_successor_wrote();
 }

@@ -77,9 +77,31 @@
   verbs: [get, update]
 {{- end }}
 
+{{- define "appstack.operator.scraperRules" -}}
+# These are questions, and store nothing: whose a scraper's token is, and whether that user may get /metrics.
+- apiGroups: [authentication.k8s.io]
+  resources: [tokenreviews]
+  verbs: [create]
+- apiGroups: [authorization.k8s.io]
+  resources: [subjectaccessreviews]
+  verbs: [create]
+{{- end }}
+
+{{- /* Helm removes only what it installed, so the operator would keep its rights in every namespace. */ -}}
+{{- if .Values.watchNamespaces }}
+{{- with lookup "rbac.authorization.k8s.io/v1" "ClusterRoleBinding" "" "appstack-operator" }}
+{{- if not (dig "metadata" "annotations" "meta.helm.sh/release-name" "" .) }}
+{{- fail "watchNamespaces would not narrow the operator, since an installation without Helm has left it cluster-wide rights. Remove them, and try again: kubectl delete clusterrole,clusterrolebinding appstack-operator appstack-webhook-preflight" }}
+{{- end }}
+{{- end }}
+{{- end }}
+
 {{- $operator := dict "root" . "component" "operator" }}
 {{- range .Values.watchNamespaces | default (list "") }}
 {{- include "appstack.grant" (merge (dict "name" "appstack-operator" "rules" "appstack.operator.rules" "namespace" .) $operator) }}
 {{- end }}
 {{- $home := include "appstack.namespace" . }}
 {{- include "appstack.grant" (merge (dict "name" "appstack-leader-election" "rules" "appstack.operator.electionRules" "namespace" $home) $operator) }}
+{{- if include "appstack.perStackMetrics" . }}
+{{- include "appstack.grant" (merge (dict "name" "appstack-scraper-review" "rules" "appstack.operator.scraperRules") $operator) }}
+{{- end }}

@@ -30,7 +30,10 @@ volumes:
 {{- if (.Values.secrets).follow }}
 {{- $args = append $args "--follow-secrets" }}
 {{- end }}
-{{- if not (dig "perStack" true (.Values.metrics | default dict)) }}
+{{- if include "appstack.perStackMetrics" . }}
+{{- $_ := set $server "stackMetricsPort" 8443 }}
+{{- $args = append $args (print "--stack-metrics-bind-address=:" $server.stackMetricsPort) }}
+{{- else }}
 {{- $args = append $args "--stack-metrics=false" }}
 {{- end }}
 {{- with (.Values.checks).prometheus }}

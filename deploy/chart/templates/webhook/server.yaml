@@ -21,6 +21,7 @@ volumes:
 {{- $_ := set $server "args" (list "--webhook-cert-path=/certificate") }}
 {{- else }}
 {{- $_ := set $server "args" (list
+  "--guard-crd"
   "--cert-secret=appstack-webhook-tls"
   "--service=appstack-webhook"
   "--webhook-configuration=appstack"

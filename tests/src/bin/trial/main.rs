@@ -3,6 +3,7 @@
 mod corpus;
 mod fixtures;
 mod matrix;
+mod pause;
 mod soak;
 mod upgrade;
 
@@ -18,6 +19,8 @@ enum Trial {
     Corpus { dir: PathBuf },
     /// Run every scenario under every fault
     Chaos(matrix::Args),
+    /// Freeze the API server for 60 s, three times, and time the rollback after each
+    Pause,
     /// Run random stories under several faults at once
     Soak(soak::Args),
     /// Measure the programs that were built beside this one
@@ -35,6 +38,7 @@ fn main() -> Result<()> {
     match Trial::parse() {
         Trial::Corpus { dir } => corpus::run(&dir),
         Trial::Chaos(args) => matrix::run(&args),
+        Trial::Pause => pause::run(),
         Trial::Soak(args) => soak::run(&args),
         Trial::Bench(args) => bench::run(&args),
         Trial::Fixtures => fixtures::run(),

@@ -14,6 +14,8 @@ tests:
       - {series: 'appstack_admissions_total{webhook="validate",verdict="error"}', values: 0x5 1x35}
       - {series: 'appstack_certificate_expiry_timestamp_seconds{certificate="serving"}', values: 2592000x40}
       - {series: 'appstack_stacks{state="RollingOut"}', values: 3x40}
+      - {series: appstack_per_stack_metrics, values: 1x40}
+      - {series: 'appstack_stack_state{namespace="shop",stack="web",state="RollingOut"}', values: 1x10 stale _ _ 1x26}
       - {series: 'appstack_stacks{state="RolledBack"}', values: 0x40}
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[40m])
@@ -88,3 +90,28 @@ tests:
           - {labels: '{alertname="AppStackCanaryHeld",namespace="shop",stack="held",severity="warning"}', value: 1}
           - {labels: '{alertname="AppStackWaitingForApproval",namespace="shop",stack="asks",severity="info"}', value: 1}
           - {labels: '{alertname="AppStackCronJobFailing",namespace="shop",stack="web",severity="warning"}', value: 1}
+
+  - name: the scrape of the metrics that name a stack starts to fail
+    interval: 1m
+    input_series:
+      - {series: 'appstack_per_stack_metrics{pod="a"}', values: 1x20}
+      - {series: 'appstack_stacks{state="RolloutComplete"}', values: 1x20}
+      - {series: 'appstack_stack_state{namespace="shop",stack="web",state="RolloutComplete"}', values: 1x9 stale}
+    promql_expr_test:
+      - expr: ALERTS{alertstate="firing",alertname="AppStackMetricsNotScraped"}
+        eval_time: 14m
+        exp_samples: []
+      - expr: count by (severity) (ALERTS{alertstate="firing",alertname="AppStackMetricsNotScraped"})
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{severity="critical"}', value: 1}
+
+  - name: those metrics are not missed while they are switched off, nor while there is no stack
+    interval: 1m
+    input_series:
+      - {series: appstack_per_stack_metrics, values: 0x19 1x20}
+      - {series: 'appstack_stacks{state="RolloutComplete"}', values: 1x19 0x20}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="AppStackMetricsNotScraped"}[40m])
+        eval_time: 40m
+        exp_samples: []

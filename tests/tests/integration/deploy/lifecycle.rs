@@ -1,55 +1,11 @@
 //! Installing, upgrading and uninstalling, each test on a cluster of its own. The pods are simulated.
 
-use std::process::Command;
+use appstack_tests::{Run, eventually};
 
-use appstack_tests::{Cluster, Run, Scratch, eventually, paths::repository_file};
-
-use super::{STACK, tool};
-
-const CRD: &str = "crd/appstacks.apps.htunn.io";
-const CONFIGURATIONS: &str = "mutatingwebhookconfiguration/appstack validatingwebhookconfiguration/appstack";
-const POLICY: &str =
-    "validatingadmissionpolicy/appstack-webhook-dry-run validatingadmissionpolicybinding/appstack-webhook-dry-run";
-
-/// A cluster with nothing of AppStack's in it.
-struct Bare(Cluster);
+use super::bare::{Bare, CONFIGURATIONS, CRD, POLICY};
+use super::tool;
 
 impl Bare {
-    fn start() -> Self {
-        let cluster = Self(Cluster::start(Scratch::temporary().unwrap()).unwrap());
-        cluster.kubectl(&format!("delete {CONFIGURATIONS} {POLICY} {CRD}"));
-        cluster.kubectl("delete clusterroles,clusterrolebindings -l app.kubernetes.io/name=appstack");
-        cluster
-    }
-
-    fn command(&self, program: &str, words: &str) -> Command {
-        let mut command = self.0.command(program);
-        command.current_dir(repository_file("")).args(words.split(' '));
-        command
-    }
-
-    #[track_caller]
-    fn run(&self, program: &str, words: &str) -> String {
-        Run::of(&mut self.command(program, words)).ok().stdout
-    }
-
-    #[track_caller]
-    fn kubectl(&self, words: &str) -> String {
-        self.run("kubectl", words)
-    }
-
-    #[track_caller]
-    fn helm(&self, words: &str) -> String {
-        self.run(&tool("helm"), words)
-    }
-
-    fn create_stack(&self) {
-        let file = self.0.dir().join("stack.yaml");
-        std::fs::write(&file, STACK).unwrap();
-        let created = || Run::of(self.command("kubectl", "create -f").arg(&file)).code == 0;
-        eventually("a stack is admitted", || created().then_some(()));
-    }
-
     #[track_caller]
     fn assert_restricted(&self) {
         let restricted = self.kubectl("get namespaces -l pod-security.kubernetes.io/enforce=restricted -o name");
@@ -121,6 +77,10 @@ fn the_manifest_installs_with_roles_for_users_and_make_deploy_takes_over_its_crd
         assert_eq!(may("patch appstacks --subresource=scale"), writes, "{role}");
         assert!(!may("patch appstacks --subresource=status"), "{role}");
     }
+
+    let narrowing = "deploy REGISTRY=localhost HELM_FLAGS=--set=watchNamespaces={default}";
+    let refusal = Run::of(&mut cluster.command("make", narrowing)).stderr;
+    assert!(refusal.contains("has left it cluster-wide rights"), "{refusal}");
 
     cluster.run("make", "undeploy");
     cluster.create_stack();

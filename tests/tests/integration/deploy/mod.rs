@@ -2,7 +2,9 @@
 
 mod alerts;
 mod argocd;
+mod bare;
 mod generated;
+mod guard;
 mod lifecycle;
 mod make;
 mod rbac;

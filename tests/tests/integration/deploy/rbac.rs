@@ -8,11 +8,12 @@ use super::{items, list, named, of_kind, render, text};
 
 const VARIANTS: [&[&str]; 3] = [&[], &["watchNamespaces={shop,blog}"], &["certManager.enabled=true"]];
 
-/// Every rule that the chart can grant, with its role.
+/// Every rule on resources that the chart can grant, with its role.
 fn rules() -> Vec<(Value, Value)> {
     let roles = VARIANTS.into_iter().flat_map(|values| of_kind(&render("home", values), "Role"));
     roles
         .flat_map(|role| items(&role["rules"]).iter().map(|rule| (role.clone(), rule.clone())).collect::<Vec<_>>())
+        .filter(|(_, rule)| *rule != json!({"nonResourceURLs": ["/metrics"], "verbs": ["get"]}))
         .collect()
 }
 
@@ -68,7 +69,7 @@ fn preflights_flag_rights_and_policy_come_and_go_together() {
         assert_eq!(scopes, if is_limited { vec![Some("shop"), Some("blog")] } else { vec![None] });
 
         let without = list(&render("home", &[values, &["webhook.preflight=false"]].concat()));
-        for trace in ["--preflight", "appstack-webhook-preflight", "ValidatingAdmissionPolicy"] {
+        for trace in ["--preflight", "appstack-webhook-preflight", "appstack-webhook-dry-run"] {
             assert!(!without.contains(trace), "{trace} with {values:?}");
         }
     }
@@ -79,7 +80,11 @@ fn watching_some_namespaces_gives_the_operator_rights_only_there() {
     let [home, watched] = [(); 2].map(|()| Sandbox::without_operator());
     let objects = render(home.namespace(), &[&format!("watchNamespaces={{{}}}", watched.namespace())]);
     for binding in of_kind(&objects, "ClusterRoleBinding") {
-        assert_eq!(text(&binding["subjects"][0]["name"]), "appstack-webhook");
+        if text(&binding["subjects"][0]["name"]) != "appstack-webhook" {
+            let rules = items(&named(&objects, "ClusterRole", text(&binding["roleRef"]["name"]))["rules"]);
+            let resources: Value = rules.iter().flat_map(|rule| items(&rule["resources"])).cloned().collect();
+            assert_eq!(resources, json!(["tokenreviews", "subjectaccessreviews"]));
+        }
     }
     let mut grants = [of_kind(&objects, "Role"), of_kind(&objects, "RoleBinding")].concat();
     grants.retain(|grant| grant["metadata"]["namespace"].is_string());

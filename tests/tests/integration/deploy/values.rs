@@ -176,6 +176,47 @@ fn the_service_monitor_reaches_the_metrics_port_of_both_servers() {
 }
 
 #[test]
+fn the_service_monitor_scrapes_the_stacks_over_tls_with_a_token_that_may_only_read_metrics() {
+    let objects = render("home", &["serviceMonitor.enabled=true"]);
+    let endpoint = &named(&objects, "ServiceMonitor", "appstack")["spec"]["endpoints"][1];
+    let port = &named(&objects, "Service", "appstack-metrics")["spec"]["ports"][1];
+    let operator = &pod(&objects, "appstack-operator")["spec"]["containers"][0];
+    assert_eq!(
+        json!([endpoint["port"], endpoint["scheme"], endpoint["honorLabels"]]),
+        json!([port["name"], "https", true])
+    );
+    assert!(items(&operator["ports"]).contains(&json!({"name": port["targetPort"], "containerPort": 8443})));
+    assert!(items(&operator["args"]).contains(&json!("--stack-metrics-bind-address=:8443")));
+
+    let secret = named(&objects, "Secret", text(&endpoint["authorization"]["credentials"]["name"]));
+    let account = &secret["metadata"]["annotations"]["kubernetes.io/service-account.name"];
+    let mut bindings = of_kind(&objects, "RoleBinding");
+    bindings.retain(|binding| binding["subjects"][0]["name"] == *account);
+    let rules = |binding: &Value| named(&objects, "ClusterRole", text(&binding["roleRef"]["name"]))["rules"].clone();
+    assert_eq!(
+        bindings.iter().map(rules).collect::<Value>(),
+        json!([[{"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]])
+    );
+
+    let without = list(&render("home", &["serviceMonitor.enabled=true", "metrics.perStack=false"]));
+    for trace in ["8443", "appstack-scraper", "appstack-metrics-reader", "tokenreviews"] {
+        assert!(!without.contains(trace), "{trace}");
+    }
+}
+
+#[test]
+fn a_server_that_is_short_of_cpu_keeps_a_share_and_is_not_restarted_and_its_log_stays_out_of_its_status() {
+    let objects = render("home", &[]);
+    for (server, cpu) in [("appstack-operator", "100m"), ("appstack-webhook", "50m")] {
+        let container = &pod(&objects, server)["spec"]["containers"][0];
+        assert_eq!(container["resources"]["requests"]["cpu"], cpu);
+        let patience = ["periodSeconds", "failureThreshold"].map(|field| container["livenessProbe"][field].as_u64());
+        assert!(patience.into_iter().product::<Option<u64>>() >= Some(120));
+        assert!(container["terminationMessagePolicy"].is_null());
+    }
+}
+
+#[test]
 fn a_wrong_value_is_refused_by_name() {
     for (value, name) in [
         ("watchNamespace=shop", "watchNamespace"),

@@ -1,10 +1,12 @@
 //! The operator under faults. `make chaos` runs the whole matrix, of which this has a slice.
 
+mod closed_watches;
 mod damaged;
 mod ingress;
 mod large;
 mod matrix;
 mod neighbours;
+mod paused;
 mod refused;
 mod soak;
 mod stale;

@@ -3,7 +3,10 @@
 use k8s_openapi::api::coordination::v1::Lease;
 use kube::ResourceExt;
 
-use super::*;
+use super::{
+    observability::{ENDPOINTS, get, scraper},
+    *,
+};
 
 const LEASE: &str = "appstack-operator";
 
@@ -43,13 +46,58 @@ fn the_standby_writes_nothing_until_the_leader_releases_the_lease() {
     assert!(leases.versions().iter().any(|lease| holder(lease).is_none()), "it was released, not left to expire");
 }
 
+fn give_lease(sandbox: &Sandbox, holder: Option<&str>) {
+    sandbox.patch::<Lease>(LEASE, "rival", json!({"spec": {"holderIdentity": holder, "leaseDurationSeconds": 3600}}));
+}
+
 #[test]
-fn a_leader_whose_lease_is_taken_exits() {
+fn a_leader_whose_lease_is_taken_stands_by_and_later_leads_with_what_changed_meanwhile() {
     let sandbox = sandbox_with_lease_rights();
-    let mut leader = candidate(&sandbox, "first", "caches are in sync");
-    sandbox.patch::<Lease>(LEASE, "rival", json!({"spec": {"holderIdentity": "rival"}}));
-    let exit = eventually("the leader's exit", || leader.ensure_running().err()).to_string();
-    assert!(exit.contains("exit status: 1") && exit.contains("lost the Lease to rival"), "{exit}");
+    let namespace = format!("--leader-election-namespace={}", sandbox.namespace());
+    let mut operator = replica(&sandbox, "first", &[&["--leader-elect", &namespace][..], &ENDPOINTS].concat());
+    let stacks = scraper(&sandbox, &operator);
+    for name in ["api", "gone"] {
+        sandbox.apply_stack(name, web());
+        sandbox.wait_ready(name);
+    }
+    assert!(stacks().contains("gone"));
+
+    give_lease(&sandbox, Some("rival"));
+    operator.wait_for_log("lost the Lease to rival").unwrap();
+    sandbox.delete::<AppStack>("gone");
+    sandbox.apply_stack("api", with(web(), &json!({"replicas": 1})));
+    let page = get(&operator, "metrics", "/metrics");
+    assert!(page.contains("appstack_leader 0\n") && !page.contains("appstack_stacks{"), "{page}");
+    assert!(!stacks().contains("api"));
+    // Another operator makes sure that there has been time to act.
+    let rival = replica(&sandbox, "rival", &[]);
+    sandbox.wait_ready("api");
+    rival.stop().unwrap();
+    assert!(!operator.log().split_once("lost the Lease").unwrap().1.contains("wrote"));
+    assert!(get(&operator, "probes", "/readyz").starts_with("HTTP/1.0 200"));
+
+    sandbox.apply_stack("api", with(web(), &json!({"replicas": 3})));
+    give_lease(&sandbox, None);
+    sandbox.wait_ready("api");
+    let page = eventually("the stack's metrics", || Some(stacks()).filter(|page| page.contains(r#"stack="api""#)));
+    assert!(!page.contains("gone"), "{page}");
+    operator.stop().unwrap();
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_thread_that_checks_canaries_ends_with_the_term() {
+    let sandbox = sandbox_with_lease_rights();
+    let mut operator = candidate(&sandbox, "first", "caches are in sync");
+    let threads = format!("/proc/{}/task", operator.id());
+    let is_checking = || {
+        let name = |thread: std::fs::DirEntry| std::fs::read_to_string(thread.path().join("comm")).ok();
+        std::fs::read_dir(&threads).unwrap().flatten().filter_map(name).any(|name| name.trim() == "checks")
+    };
+    eventually("the checks to start", || is_checking().then_some(()));
+    give_lease(&sandbox, Some("rival"));
+    eventually("the checks to end", || (!is_checking()).then_some(()));
+    operator.ensure_running().unwrap();
 }
 
 #[test]

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
-use super::{COMPONENT, follow::follow, plan::Bundle};
-use crate::certificate::x509::Certificate;
+use super::plan::Bundle;
+use crate::{COMPONENT, certificate::x509::Certificate, follow::follow};
 
 pub struct Configuration {
     api: Api<DynamicObject>,

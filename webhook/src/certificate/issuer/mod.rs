@@ -1,7 +1,6 @@
 //! The self-issued certificate: watch the Secret and both configurations, plan, act.
 
 mod configuration;
-mod follow;
 mod material;
 mod plan;
 mod schedule;
@@ -23,8 +22,7 @@ use k8s_openapi::{
 use kube::Client;
 use prometheus_client::registry::Registry;
 use rustls::pki_types::DnsName;
-use tokio::time::{sleep, timeout};
-use tracing::{debug, info, warn};
+use tokio::time::sleep;
 
 use self::{
     configuration::Configuration,
@@ -34,13 +32,12 @@ use self::{
     secret::SharedSecret,
 };
 use super::Serving;
-use crate::COMPONENT;
+use crate::{COMPONENT, write::attempt};
 
 /// Planning costs no request, so looking at the clock this often is simpler than timers, and survives its jumps.
 const TICK: Duration = Duration::from_millis(500);
 /// Lets the watches catch up with a write, and bounds the rate of retries.
 const PAUSE_AFTER_WRITE: Duration = Duration::from_millis(500);
-const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, clap::Args)]
 #[group(skip)]
@@ -135,6 +132,7 @@ impl Issuer {
             let action = format!("set the caBundle of {}", configuration.title);
             Some(attempt(action, configuration.publish(seen.as_ref()?, contents.as_ref()?)))
         });
+        // A failed write needs no handling: the next plan asks for it again if it is still wanted.
         let (stored, published) = join(OptionFuture::from(store), join_all(publish)).await;
         if stored.is_some() || !published.is_empty() {
             sleep(PAUSE_AFTER_WRITE).await;
@@ -152,17 +150,4 @@ impl Issuer {
             None => "the API servers to trust the Secret's certificate".into(),
         }
     }
-}
-
-/// A failed write needs no handling: the next plan asks for it again if it is still wanted.
-async fn attempt(action: String, write: impl Future<Output = Result<()>>) {
-    match timeout(WRITE_TIMEOUT, write).await.context("the API server did not answer").flatten() {
-        Ok(()) => info!(action, "wrote"),
-        Err(error) if is_lost_race(&error) => debug!(action, "someone else wrote first"),
-        Err(error) => warn!(action, error = format!("{error:#}"), "cannot write"),
-    }
-}
-
-fn is_lost_race(error: &anyhow::Error) -> bool {
-    matches!(error.downcast_ref(), Some(kube::Error::Api(status)) if status.is_conflict() || status.is_already_exists())
 }

@@ -8,7 +8,8 @@ use kube::{
 use tokio::sync::watch;
 use tracing::warn;
 
-use super::{COMPONENT, follow::follow, material::Material};
+use super::material::Material;
+use crate::{COMPONENT, follow::follow};
 
 pub struct SharedSecret {
     api: Api<Secret>,
