@@ -11,4 +11,4 @@ spec:
     canary:
       checks:
         - {name: products, httpGet: {path: /products}}
-        - {name: errors, errorRate: {counter: http_requests_total}}
+        - {name: errors, errorRate: {}}

@@ -1,5 +1,7 @@
 //! The `rollout.canary` section.
 
+use std::time::Duration;
+
 use k8s_openapi::{api::core::v1::HTTPHeader, apimachinery::pkg::util::intstr::IntOrString};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,11 +11,14 @@ use crate::{Process, StringMap};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Canary {
     /// The shares of the traffic that the canary gets, one after the other. Defaults to one step of 10 percent.
     pub steps: Option<Vec<CanaryStep>>,
     /// What the canary is judged by, beyond the health of its pods.
     pub checks: Option<Vec<Check>>,
+    /// For this long after a canary pod is ready, `httpGet` and `errorRate` count nothing against it. Defaults to 10.
+    pub warmup_seconds: Option<i32>,
 }
 
 #[skip_serializing_none]
@@ -53,29 +58,44 @@ pub struct HttpCheck {
     pub port: Option<IntOrString>,
     /// `HTTP`, the default, or `HTTPS`. As in a probe, the certificate is not checked.
     pub scheme: Option<String>,
-    /// Headers to send.
+    /// Headers to send. They replace the `Host` and `X-Forwarded-Proto` that follow from the Ingress or the route.
     pub http_headers: Option<Vec<HTTPHeader>>,
     /// How long an answer may take, up to 10. Defaults to 2.
     pub timeout_seconds: Option<i32>,
-    /// The status code of a good answer. Defaults to any from 200 to 399.
+    /// The status code of a good answer. Defaults to any from 200 to 299.
     pub status: Option<i32>,
     /// Text that a good answer has in its first MiB.
     pub body_contains: Option<String>,
+    /// A sample is slow if the canary's mean time is over this many times the serving pods', and 100 ms more. Defaults
+    /// to 2. With 0, time is not judged.
+    pub max_slowdown: Option<f64>,
 }
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ErrorRateCheck {
-    /// The name of a counter of requests, such as `http_requests_total`.
-    pub counter: String,
+    /// The name of a counter of requests, such as `http_requests_total`. Defaults to a well-known one that the serving
+    /// pods have.
+    pub counter: Option<String>,
     /// For each label, a regular expression. A series counts as errors if all of them match whole values. Defaults to
-    /// `5..` in `code`, `status`, `status_code` or `http_response_status_code`.
+    /// the server's faults among the HTTP statuses or gRPC codes in a label such as `code` or `status`.
     pub errors: Option<StringMap>,
+    /// The label that names a route. Each route is judged too. Defaults to a well-known one, such as `route` or `view`.
+    pub by: Option<String>,
+    /// The name of a histogram or summary of the requests' times, without `_sum`. Defaults to a well-known one.
+    pub timer: Option<String>,
+    /// A sample is slow if the canary's mean time is over this many times the serving pods', and 100 ms more. Defaults
+    /// to 2. With 0, time is not judged.
+    pub max_slowdown: Option<f64>,
     /// The name or number of the port that serves the metrics. Defaults to the first.
     pub port: Option<IntOrString>,
     /// The path of the metrics. Defaults to `/metrics`.
     pub path: Option<String>,
+    /// `HTTP`, the default, or `HTTPS`. As in a probe, the certificate is not checked.
+    pub scheme: Option<String>,
+    /// Headers to send, as in `httpGet`.
+    pub http_headers: Option<Vec<HTTPHeader>>,
     /// A canary with no more than this percentage of errors never fails. Defaults to 1.
     pub tolerance_percent: Option<f64>,
     /// A step with traffic is held until the canary has had this many requests from users. Defaults to 0.
@@ -93,7 +113,22 @@ pub struct PrometheusCheck {
     pub min: Option<f64>,
 }
 
+/// How a check asks a pod.
+#[derive(Clone, Copy, Debug)]
+pub struct PodRequest<'a> {
+    pub port: Option<&'a IntOrString>,
+    pub path: &'a str,
+    pub is_https: bool,
+    pub headers: &'a [HTTPHeader],
+}
+
+const DEFAULT_MAX_SLOWDOWN: f64 = 2.0;
+
 impl Canary {
+    pub fn warmup(&self) -> Duration {
+        Duration::from_secs(self.warmup_seconds.unwrap_or(10).unsigned_abs().into())
+    }
+
     pub fn steps(&self) -> &[CanaryStep] {
         const DEFAULT: &[CanaryStep] = &[CanaryStep { percent: 10, seconds: None, approve: None }];
         self.steps.as_deref().filter(|steps| !steps.is_empty()).unwrap_or(DEFAULT)
@@ -124,7 +159,35 @@ impl Check {
     }
 }
 
+impl HttpCheck {
+    pub fn request(&self) -> PodRequest<'_> {
+        PodRequest {
+            port: self.port.as_ref(),
+            path: self.path.as_deref().unwrap_or("/"),
+            is_https: self.scheme.as_deref() == Some("HTTPS"),
+            headers: self.http_headers.as_deref().unwrap_or_default(),
+        }
+    }
+
+    pub fn max_slowdown(&self) -> f64 {
+        self.max_slowdown.unwrap_or(DEFAULT_MAX_SLOWDOWN)
+    }
+}
+
 impl ErrorRateCheck {
+    pub fn request(&self) -> PodRequest<'_> {
+        PodRequest {
+            port: self.port.as_ref(),
+            path: self.path.as_deref().unwrap_or("/metrics"),
+            is_https: self.scheme.as_deref() == Some("HTTPS"),
+            headers: self.http_headers.as_deref().unwrap_or_default(),
+        }
+    }
+
+    pub fn max_slowdown(&self) -> f64 {
+        self.max_slowdown.unwrap_or(DEFAULT_MAX_SLOWDOWN)
+    }
+
     /// It matches whole values, as in Prometheus.
     pub fn pattern(expression: &str) -> Result<regex::bytes::Regex, regex::Error> {
         const MAX_BYTES: usize = 64 << 10;

@@ -37,7 +37,7 @@ pub struct CanaryStatus {
 pub struct CheckStatus {
     /// The check's name.
     pub name: String,
-    /// `Passing`, `Failing`, `Inconclusive`, `Unavailable` or `NoData`.
+    /// `Passing`, `Undecided`, `Failing`, `Inconclusive`, `Unavailable` or `NoData`.
     pub result: String,
     /// Why, where the numbers do not say.
     pub message: Option<String>,
@@ -54,6 +54,8 @@ pub struct Measure {
     pub requests: Option<i64>,
     /// How many of them were bad.
     pub bad: Option<i64>,
+    /// Their mean time in the latest sample.
+    pub milliseconds: Option<i64>,
     /// The latest value of a query.
     pub value: Option<String>,
 }
@@ -68,7 +70,8 @@ impl fmt::Display for Measure {
                 let permille = (i128::from(bad) * 1000 + i128::from(requests) / 2) / i128::from(requests);
                 write!(f, "{bad} of {requests} bad ({}.{}%)", permille / 10, permille % 10)
             }
-        }
+        }?;
+        self.milliseconds.iter().try_for_each(|milliseconds| write!(f, ", {milliseconds} ms"))
     }
 }
 

@@ -311,6 +311,8 @@ api_names! {
     CheckResult {
         /// It is good, or no worse than the serving pods.
         Passing,
+        /// It looks worse, short of proof.
+        Undecided,
         /// It is worse, beyond chance.
         Failing,
         /// It is bad, and the serving pods may be as bad.

@@ -21,6 +21,9 @@ pub struct CanaryRecord {
     pub promoted: Vec<usize>,
     /// Steps with traffic were left out, since the Service could not reach both sides.
     pub skipped_traffic: bool,
+    /// It has been taken out of traffic, since a check cannot see it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     /// The results at the end of the last step, or at the failure.
     pub checks: Vec<CheckStatus>,
 }

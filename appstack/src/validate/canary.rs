@@ -1,14 +1,11 @@
 //! Rules for `rollout.canary`.
 
 use http::{HeaderName, HeaderValue, uri::PathAndQuery};
-use k8s_openapi::{
-    api::core::v1::{ContainerPort, PodSpec},
-    apimachinery::pkg::util::intstr::IntOrString,
-};
+use k8s_openapi::api::core::v1::{ContainerPort, PodSpec};
 
 use super::name;
 use crate::{
-    AppStack, Canary, ErrorRateCheck, Findings, HttpCheck, PrometheusCheck,
+    AppStack, Canary, ErrorRateCheck, Findings, HttpCheck, PodRequest, PrometheusCheck,
     names::is_dns_label,
     path::{Path, SPEC},
     render,
@@ -16,6 +13,7 @@ use crate::{
 
 pub const PATH: Path = Path::Field(&Path::Field(&SPEC, "rollout"), "canary");
 pub const MAX_ENTRIES: usize = 10;
+const MAX_WARMUP_SECONDS: i32 = 3600;
 const MAX_TEXT_BYTES: usize = 4096;
 
 pub fn check(stack: &AppStack, findings: &mut Findings) {
@@ -23,6 +21,13 @@ pub fn check(stack: &AppStack, findings: &mut Findings) {
     let pod = render::as_written(stack).spec.unwrap_or_default();
     check_steps(canary, findings);
     check_pods(stack, &pod, findings);
+    if canary.warmup_seconds.is_some_and(|seconds| !(0..=MAX_WARMUP_SECONDS).contains(&seconds)) {
+        findings.invalid(
+            PATH.field("warmupSeconds"),
+            &canary.warmup_seconds,
+            format_args!("must be from 0 to {MAX_WARMUP_SECONDS}"),
+        );
+    }
 
     let (list, checks) = (PATH.field("checks"), canary.checks());
     if checks.len() > MAX_ENTRIES {
@@ -93,10 +98,8 @@ fn check_pods(stack: &AppStack, pod: &PodSpec, findings: &mut Findings) {
 }
 
 fn check_http_get(get: &HttpCheck, pod: &PodSpec, path: &Path, findings: &mut Findings) {
-    check_target(get.port.as_ref(), get.path.as_deref(), pod, path, findings);
-    if get.scheme.as_deref().is_some_and(|scheme| !["HTTP", "HTTPS"].contains(&scheme)) {
-        findings.invalid(path.field("scheme"), &get.scheme, "must be HTTP or HTTPS");
-    }
+    check_request(get.request(), get.scheme.as_deref(), pod, path, findings);
+    check_slowdown(get.max_slowdown(), path, findings);
     for (field, value, range) in [("timeoutSeconds", get.timeout_seconds, 1..=10), ("status", get.status, 200..=599)] {
         if value.is_some_and(|value| !range.contains(&value)) {
             findings.invalid(
@@ -106,25 +109,24 @@ fn check_http_get(get: &HttpCheck, pod: &PodSpec, path: &Path, findings: &mut Fi
             );
         }
     }
-    for (index, header) in get.http_headers.iter().flatten().enumerate() {
-        if HeaderName::try_from(&header.name).is_err() || HeaderValue::try_from(&header.value).is_err() {
-            findings.invalid(path.field("httpHeaders").index(index), &header.name, "is no valid HTTP header");
-        }
-    }
     check_length(get.body_contains.as_deref().unwrap_or_default(), &path.field("bodyContains"), findings);
 }
 
 fn check_error_rate(rate: &ErrorRateCheck, pod: &PodSpec, path: &Path, findings: &mut Findings) {
-    check_target(rate.port.as_ref(), rate.path.as_deref(), pod, path, findings);
+    check_request(rate.request(), rate.scheme.as_deref(), pod, path, findings);
+    check_slowdown(rate.max_slowdown(), path, findings);
     let is_name = |name: &str| {
         !name.is_empty() && name.len() <= 200 && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c))
     };
-    if !is_name(&rate.counter) {
-        findings.invalid(
-            path.field("counter"),
-            &rate.counter,
-            "must be a metric's name alone, such as http_requests_total",
-        );
+    let is_series = |timer: &str| ["_sum", "_count", "_bucket"].iter().any(|suffix| timer.ends_with(suffix));
+    for (field, name, fix) in [
+        ("counter", &rate.counter, "must be a metric's name alone, such as http_requests_total"),
+        ("timer", &rate.timer, "must be a metric's name with no _sum, _count or _bucket, such as http_request_seconds"),
+        ("by", &rate.by, "must be a label's name, such as route"),
+    ] {
+        if name.as_ref().is_some_and(|name| !is_name(name) || (field == "timer" && is_series(name))) {
+            findings.invalid(path.field(field), name, fix);
+        }
     }
     let errors = path.field("errors");
     if rate.errors.as_ref().is_some_and(|errors| !(1..=MAX_ENTRIES).contains(&errors.len())) {
@@ -156,13 +158,18 @@ fn check_query(check: &PrometheusCheck, path: &Path, findings: &mut Findings) {
     }
 }
 
-fn check_target(
-    port: Option<&IntOrString>,
-    url_path: Option<&str>,
-    pod: &PodSpec,
-    path: &Path,
-    findings: &mut Findings,
-) {
+fn check_slowdown(times: f64, path: &Path, findings: &mut Findings) {
+    if times != 0.0 && times <= 1.0 {
+        findings.invalid(
+            path.field("maxSlowdown"),
+            &times,
+            "must be above 1, such as 2 for twice as slow; 0 turns it off",
+        );
+    }
+}
+
+fn check_request(request: PodRequest, scheme: Option<&str>, pod: &PodSpec, path: &Path, findings: &mut Findings) {
+    let PodRequest { port, path: url_path, headers, .. } = request;
     let declared: Vec<ContainerPort> = render::tcp_ports(pod).cloned().collect();
     if render::find_declared(&declared, port).is_none() {
         let fix = "this check needs a TCP port that the pod declares; set spec.port, or add it to spec.ports";
@@ -171,10 +178,16 @@ fn check_target(
             None => findings.required(path.field("port"), fix),
         }
     }
-    if url_path
-        .is_some_and(|it| !it.starts_with('/') || it.len() > MAX_TEXT_BYTES || it.parse::<PathAndQuery>().is_err())
-    {
+    if !url_path.starts_with('/') || url_path.len() > MAX_TEXT_BYTES || url_path.parse::<PathAndQuery>().is_err() {
         findings.invalid(path.field("path"), &url_path, "must be a URL's path, such as /health; write a space as %20");
+    }
+    if scheme.is_some_and(|scheme| !["HTTP", "HTTPS"].contains(&scheme)) {
+        findings.invalid(path.field("scheme"), &scheme, "must be HTTP or HTTPS");
+    }
+    for (index, header) in headers.iter().enumerate() {
+        if HeaderName::try_from(&header.name).is_err() || HeaderValue::try_from(&header.value).is_err() {
+            findings.invalid(path.field("httpHeaders").index(index), &header.name, "is no valid HTTP header");
+        }
     }
 }
 

@@ -50,7 +50,7 @@ fn result(check: &CheckStatus) -> Line {
     let style = match CheckResult::parse(&check.result) {
         Some(CheckResult::Passing) => GOOD,
         Some(CheckResult::Failing) => BAD,
-        Some(CheckResult::Inconclusive | CheckResult::Unavailable) => WARN,
+        Some(CheckResult::Undecided | CheckResult::Inconclusive | CheckResult::Unavailable) => WARN,
         Some(CheckResult::NoData) | None => FAINT,
     };
     Line::new(style, &check.result)

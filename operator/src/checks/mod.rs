@@ -1,24 +1,32 @@
 //! Asks canaries and serving pods, beside the queue. Each check of each canary is a task of its own, which leaves a
 //! reading for the next pass, and wakes the stack when there is something new to do or to say.
 
+mod asker;
 mod error_rate;
 mod exposition;
+#[cfg(test)]
+mod fixtures;
 mod http_get;
 mod judge;
 mod prometheus;
+mod redirect;
 mod request;
 mod settings;
+mod sides;
+#[cfg(test)]
+mod simulation;
 #[cfg(test)]
 mod tests;
 
 use std::{collections::HashMap, io, sync::Arc, thread, time::Duration};
 
-use appstack::{Check, Digest, status::CheckResult};
+use appstack::{Check, Digest};
+use k8s_openapi::jiff::Timestamp;
 use parking_lot::Mutex;
 use tokio::{
     runtime,
     sync::{mpsc::UnboundedSender, watch},
-    time::{Instant, MissedTickBehavior, interval},
+    time::{Instant, MissedTickBehavior, interval, timeout},
 };
 use tokio_util::{
     sync::{CancellationToken, DropGuard},
@@ -26,11 +34,17 @@ use tokio_util::{
 };
 
 pub use self::settings::{Args, Settings};
-use self::{error_rate::ErrorRate, http_get::HttpGet, prometheus::Query};
+use self::{
+    asker::Asker,
+    error_rate::ErrorRate,
+    http_get::HttpGet,
+    prometheus::Query,
+    sides::{Side, Sides},
+};
 use crate::{
     api::Error,
     cache::{Reader, Signal},
-    model::{Assignment, Key, Observed, Reading, Target},
+    model::{Assignment, Evidence, Key, Observed, Pods, Reading},
 };
 
 /// So many pods of each side are asked. A query covers them all.
@@ -39,7 +53,7 @@ const MAX_TARGETS: usize = 5;
 const NUMBERS_LAST: Duration = Duration::from_secs(10);
 
 pub struct Checks {
-    /// A thread of their own, so that no pass waits while pages of metrics are read.
+    /// A thread of their own, so that a busy queue delays no sample.
     runtime: runtime::Handle,
     _ends_thread: DropGuard,
     settings: Arc<Settings>,
@@ -49,23 +63,11 @@ pub struct Checks {
 
 struct Questions {
     sides: watch::Sender<Arc<Sides>>,
-    tasks: HashMap<Digest, (watch::Receiver<Option<Reading>>, AbortOnDropHandle<()>)>,
+    asker: Arc<Asker>,
+    tasks: HashMap<Digest, Task>,
 }
 
-#[derive(Default)]
-struct Sides {
-    canary: Side,
-    serving: Side,
-    /// The most requests that the stack's checks send to one side, and so perhaps to one pod, in a minute.
-    own_requests_a_minute: u32,
-}
-
-#[derive(Default)]
-struct Side {
-    /// Of all its ready pods.
-    names: Vec<String>,
-    targets: Vec<Target>,
-}
+type Task = (watch::Receiver<Reading>, AbortOnDropHandle<()>);
 
 impl Checks {
     pub fn new(settings: Arc<Settings>, signals: UnboundedSender<Signal>) -> io::Result<Self> {
@@ -79,7 +81,7 @@ impl Checks {
     pub fn readings(&self, key: &Key) -> Vec<(Digest, Reading)> {
         let stacks = self.stacks.lock();
         let tasks = stacks.get(key).into_iter().flat_map(|questions| &questions.tasks);
-        tasks.filter_map(|(check, (reading, _))| Some((*check, reading.borrow().clone()?))).collect()
+        tasks.map(|(check, (reading, _))| (*check, reading.borrow().clone())).collect()
     }
 
     pub fn stop(&self, key: &Key) {
@@ -88,75 +90,58 @@ impl Checks {
 
     /// Starts the checks that are new, stops those that are gone, and points all at the pods that are ready now.
     pub async fn assign(&self, reader: Reader<'_>, observed: &Observed, assignment: Assignment) -> Result<(), Error> {
-        let Assignment { checks, canary, serving } = assignment;
-        let (key, own_requests_a_minute) = (reader.key, checks.iter().map(|(_, check)| requests_a_minute(check)).sum());
-        let is_current = |sides: &Sides| {
-            (&sides.canary.names, &sides.serving.names, sides.own_requests_a_minute)
-                == (&canary, &serving, own_requests_a_minute)
-        };
-        let known = self.stacks.lock().get(key).map(|it| it.sides.borrow().clone()).filter(|sides| is_current(sides));
-        let side = async |names: &Vec<String>| {
-            let asked = &names[..if own_requests_a_minute > 0 { names.len().min(MAX_TARGETS) } else { 0 }];
-            let targets = if asked.is_empty() {
-                Vec::new()
+        let (Assignment { checks, canary, serving, circumstances }, key) = (assignment, reader.key);
+        let known = self.stacks.lock().get(key).map(|it| it.sides.borrow().clone()).unwrap_or_default();
+        let asks_pods = checks.iter().any(|(_, check)| check.http_get.is_some() || check.error_rate.is_some());
+        let side = async |Pods { names, first_port }, known: &Side| {
+            let asked = &names[..if asks_pods { names.len().min(MAX_TARGETS) } else { 0 }];
+            let targets = if asked.iter().eq(known.targets.iter().map(|target| &target.name)) {
+                known.targets.clone()
             } else {
                 reader.targets(&observed.stack, asked, self.settings.network).await?
             };
-            Ok::<_, Error>(Side { names: names.clone(), targets })
+            Ok::<_, Error>(Side { names, targets, first_port })
         };
-        let sides = match known {
-            Some(sides) => sides,
+        let sides = match futures::try_join!(side(canary, &known.canary), side(serving, &known.serving)) {
+            Ok((canary, serving)) => Sides { canary, serving, circumstances },
             // An address that is not known to be current may be another pod's by now.
-            None => match futures::try_join!(side(&canary), side(&serving)) {
-                Ok((canary, serving)) => Sides { canary, serving, own_requests_a_minute }.into(),
-                Err(error) => {
-                    self.stacks.lock().get(key).map(|it| it.sides.send_replace(Arc::default()));
-                    return Err(error);
-                }
-            },
+            Err(error) => {
+                self.stacks.lock().get(key).map(|it| it.sides.send_replace(Arc::default()));
+                return Err(error);
+            }
         };
 
         let mut stacks = self.stacks.lock();
-        let questions = stacks
-            .entry(key.clone())
-            .or_insert_with(|| Questions { sides: watch::Sender::default(), tasks: HashMap::new() });
-        questions.sides.send_replace(sides);
-        questions.tasks.retain(|known, _| checks.iter().any(|(digest, _)| digest == known));
+        let Questions { sides: sender, asker, tasks } = stacks.entry(key.clone()).or_insert_with(|| Questions {
+            sides: watch::Sender::default(),
+            asker: Asker::new(Arc::clone(&self.settings)).into(),
+            tasks: HashMap::new(),
+        });
+        asker.forget_all_but(&sides);
+        sender.send_replace(sides.into());
+        tasks.retain(|known, _| checks.iter().any(|(digest, _)| digest == known));
         for (digest, check) in checks {
-            questions.tasks.entry(digest).or_insert_with(|| self.start(key, check, questions.sides.subscribe()));
+            tasks.entry(digest).or_insert_with(|| self.start(key, check, sender.subscribe(), Arc::clone(asker)));
         }
         Ok(())
     }
 
-    fn start(
-        &self,
-        key: &Key,
-        check: Check,
-        sides: watch::Receiver<Arc<Sides>>,
-    ) -> (watch::Receiver<Option<Reading>>, AbortOnDropHandle<()>) {
-        let (settings, signals, key) = (Arc::clone(&self.settings), self.signals.clone(), key.clone());
-        let (sender, receiver) = watch::channel(None);
-        let mut woke_at = Instant::now();
-        let mut publish = move |reading: Reading| {
-            let is_news = |earlier: Reading| {
-                earlier.differs_from(&reading) || (earlier != reading && woke_at.elapsed() > NUMBERS_LAST)
-            };
-            if sender.send_replace(Some(reading.clone())).is_none_or(is_news) {
+    fn start(&self, key: &Key, check: Check, sides: watch::Receiver<Arc<Sides>>, asker: Arc<Asker>) -> Task {
+        let (signals, key, mut woke_at) = (self.signals.clone(), key.clone(), Instant::now());
+        let (sender, receiver) = watch::channel(Reading::unasked().at(Timestamp::now()));
+        let publish = move |reading: Reading| {
+            if sender.send_replace(reading.clone()).differs_from(&reading) || woke_at.elapsed() > NUMBERS_LAST {
                 woke_at = Instant::now();
                 // Sending fails only once the controller has stopped.
                 drop(signals.send(Signal::Stack(key.clone())));
             }
         };
         let task = async move {
-            match (settings.abilities().objection_to(&check), check) {
-                (Some(objection), _) => publish(Reading::of(CheckResult::Unavailable, objection.to_owned())),
-                (_, Check { http_get: Some(get), .. }) => repeat(HttpGet::new(get), &settings, sides, publish).await,
-                (_, Check { error_rate: Some(rate), .. }) => {
-                    repeat(ErrorRate::new(rate), &settings, sides, publish).await;
-                }
-                (_, Check { prometheus: Some(query), .. }) => {
-                    repeat(Query::new(query), &settings, sides, publish).await;
-                }
+            match (asker.settings.abilities().objection_to(&check), check) {
+                (Some(objection), _) => repeat(Forbidden(objection), &asker, sides, publish).await,
+                (_, Check { http_get: Some(get), .. }) => repeat(HttpGet::new(get), &asker, sides, publish).await,
+                (_, Check { error_rate: Some(rate), .. }) => repeat(ErrorRate::new(rate), &asker, sides, publish).await,
+                (_, Check { prometheus: Some(query), .. }) => repeat(Query::new(query), &asker, sides, publish).await,
                 _ => {}
             }
         };
@@ -169,36 +154,47 @@ trait Sampler {
     const PERIOD: Duration;
 
     /// Asks both sides once, and says what all the answers so far amount to.
-    async fn sample(&mut self, sides: &Sides, settings: &Settings) -> Reading;
+    async fn sample(&mut self, sides: &Sides, asker: &Asker, since_last: Duration) -> Reading;
+}
+
+/// A check that the installation does not allow, and why.
+struct Forbidden(&'static str);
+
+impl Sampler for Forbidden {
+    const PERIOD: Duration = NUMBERS_LAST;
+
+    async fn sample(&mut self, _: &Sides, _: &Asker, _: Duration) -> Reading {
+        Reading::of(Evidence::Blind, self.0.to_owned())
+    }
 }
 
 /// Until the canary has failed. Without a ready canary pod there is nothing to compare, and nobody is asked.
 async fn repeat<S: Sampler>(
     mut sampler: S,
-    settings: &Settings,
+    asker: &Asker,
     mut sides: watch::Receiver<Arc<Sides>>,
     mut publish: impl FnMut(Reading),
 ) {
     let mut ticks = interval(S::PERIOD);
     ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut last = Instant::now();
     loop {
         ticks.tick().await;
-        let Ok(present) = sides.wait_for(|sides| !sides.canary.names.is_empty()).await.map(|it| Arc::clone(&it)) else {
-            return;
-        };
-        let reading = sampler.sample(&present, settings).await;
-        let has_failed = reading.result == CheckResult::Failing;
+        while sides.borrow_and_update().canary.names.is_empty() {
+            publish(Reading::unasked().at(Timestamp::now()));
+            if matches!(timeout(S::PERIOD, sides.changed()).await, Ok(Err(_))) {
+                return;
+            }
+            last = Instant::now();
+            ticks.reset();
+        }
+        let (present, began) = (Arc::clone(&sides.borrow()), Timestamp::now());
+        let since_last = std::mem::replace(&mut last, Instant::now()).elapsed();
+        let reading = sampler.sample(&present, asker, since_last).await.at(began);
+        let has_failed = reading.evidence == Evidence::Worse;
         publish(reading);
         if has_failed {
             return;
         }
-    }
-}
-
-fn requests_a_minute(check: &Check) -> u32 {
-    match check {
-        Check { http_get: Some(_), .. } => http_get::REQUESTS_A_MINUTE,
-        Check { error_rate: Some(_), .. } => error_rate::REQUESTS_A_MINUTE,
-        _ => 0,
     }
 }

@@ -1,19 +1,19 @@
 //! One GET, on a connection of its own. It follows no redirect, uses no proxy, and is bounded in time and size.
 
-use std::{fmt, net::SocketAddr, ops::ControlFlow, sync::Arc, time::Duration};
+use std::{fmt, io::ErrorKind, sync::Arc, time::Duration};
 
 use http::{HeaderMap, Request, StatusCode, header};
 use http_body_util::{BodyExt, Empty};
-use hyper::body::Bytes;
+use hyper::body::{Bytes, Incoming};
 use hyper_util::rt::TokioIo;
 use rustls::{ClientConfig, pki_types::ServerName};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::TcpStream,
-    sync::Semaphore,
-    time::timeout,
+    time::{Instant, timeout, timeout_at},
 };
 use tokio_rustls::TlsConnector;
+use tokio_util::task::AbortOnDropHandle;
 
 /// Long enough for one lost packet to be sent again.
 const CONNECT_WITHIN: Duration = Duration::from_secs(3);
@@ -23,102 +23,114 @@ pub struct Get<'a> {
     pub host: String,
     pub port: u16,
     pub tls: Option<&'a Arc<ClientConfig>>,
-    pub path: &'a str,
+    pub path: String,
     pub headers: HeaderMap,
     /// For the whole answer, once there is a connection.
     pub timeout: Duration,
     pub max_bytes: usize,
 }
 
+/// An answer whose body has yet to be read.
+pub struct Response {
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub sent_at: Instant,
+    body: Incoming,
+    /// `None` once the body has been too large.
+    room: Option<usize>,
+    deadline: Instant,
+    _connection: AbortOnDropHandle<()>,
+}
+
 /// Its words hold nothing that the other side has sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Failure {
-    /// A network policy or a mesh can be the cause of this and of the next.
+    Refused,
     Unreachable,
+    Closed,
     NoHttp,
     Slow,
     TooLarge,
 }
 
-impl<'a> Get<'a> {
-    pub fn of_pod(socket: SocketAddr, path: &'a str, timeout: Duration, max_bytes: usize) -> Self {
-        Self {
-            host: socket.ip().to_string(),
-            port: socket.port(),
-            tls: None,
-            path,
-            headers: HeaderMap::new(),
-            timeout,
-            max_bytes,
+impl Get<'_> {
+    /// The `Host` that is sent.
+    pub fn authority(&self) -> String {
+        match self.headers.get(header::HOST).and_then(|host| host.to_str().ok()) {
+            Some(host) => host.to_owned(),
+            None if self.host.contains(':') => format!("[{}]:{}", self.host, self.port),
+            None => format!("{}:{}", self.host, self.port),
         }
     }
 
-    /// Hands the body to `read` piece by piece, until that has seen enough.
-    pub async fn send(
-        self,
-        permits: &Semaphore,
-        read: impl FnMut(&[u8]) -> ControlFlow<()>,
-    ) -> Result<StatusCode, Failure> {
-        let _permit = permits.acquire().await;
-        let connecting = timeout(CONNECT_WITHIN, TcpStream::connect((&*self.host, self.port))).await;
-        let stream = connecting.ok().and_then(Result::ok).ok_or(Failure::Unreachable)?;
-        let Some(tls) = self.tls else { return self.exchange(stream, read).await };
+    pub async fn send(&self) -> Result<Response, Failure> {
+        let stream = match timeout(CONNECT_WITHIN, TcpStream::connect((&*self.host, self.port))).await {
+            Ok(Ok(stream)) => stream,
+            Ok(Err(error)) if error.kind() == ErrorKind::ConnectionRefused => return Err(Failure::Refused),
+            _ => return Err(Failure::Unreachable),
+        };
+        let Some(tls) = self.tls else { return self.exchange(stream).await };
         let name = ServerName::try_from(self.host.clone()).map_err(|_| Failure::Unreachable)?;
         // Boxed, or every check would have room for the state of TLS.
         Box::pin(async move {
             let securing = timeout(CONNECT_WITHIN, TlsConnector::from(Arc::clone(tls)).connect(name, stream)).await;
-            self.exchange(securing.ok().and_then(Result::ok).ok_or(Failure::NoHttp)?, read).await
+            self.exchange(securing.ok().and_then(Result::ok).ok_or(Failure::NoHttp)?).await
         })
         .await
     }
 
     async fn exchange(
-        self,
-        stream: impl AsyncRead + AsyncWrite + Unpin,
-        mut read: impl FnMut(&[u8]) -> ControlFlow<()>,
-    ) -> Result<StatusCode, Failure> {
-        let host = if self.host.contains(':') {
-            format!("[{}]:{}", self.host, self.port)
-        } else {
-            format!("{}:{}", self.host, self.port)
-        };
-        let request = Request::get(self.path).header(header::HOST, host).header(header::USER_AGENT, "appstack-check");
-        let mut request = request.body(Empty::<Bytes>::new()).map_err(|_| Failure::NoHttp)?;
-        request.headers_mut().extend(self.headers);
+        &self,
+        stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    ) -> Result<Response, Failure> {
+        let request = Request::get(&self.path).header(header::HOST, self.authority());
+        let request = request.header(header::USER_AGENT, "appstack-check").body(Empty::<Bytes>::new());
+        let mut request = request.map_err(|_| Failure::NoHttp)?;
+        request.headers_mut().extend(self.headers.clone());
 
         let mut http = hyper::client::conn::http1::Builder::new();
-        let (mut sender, connection) =
-            http.max_buf_size(MAX_HEAD_BYTES).handshake(TokioIo::new(stream)).await.map_err(|_| Failure::NoHttp)?;
-        let answer = async {
-            let (head, mut body) = sender.send_request(request).await.map_err(|_| Failure::NoHttp)?.into_parts();
-            let mut room = self.max_bytes;
-            while let Some(frame) = body.frame().await {
-                let bytes = frame.map_err(|_| Failure::NoHttp)?.into_data().unwrap_or_default();
-                if read(&bytes[..bytes.len().min(room)]).is_break() {
-                    break;
-                }
-                room = room.checked_sub(bytes.len()).ok_or(Failure::TooLarge)?;
-            }
-            Ok(head.status)
+        let (mut sender, connection) = http.max_buf_size(MAX_HEAD_BYTES).handshake(TokioIo::new(stream)).await?;
+        let connection = AbortOnDropHandle::new(tokio::spawn(async { drop(connection.await) }));
+        let sent_at = Instant::now();
+        let deadline = sent_at + self.timeout;
+        let (head, body) =
+            timeout_at(deadline, sender.send_request(request)).await.map_err(|_| Failure::Slow)??.into_parts();
+        let (status, headers, room) = (head.status, head.headers, Some(self.max_bytes));
+        Ok(Response { status, headers, sent_at, body, room, deadline, _connection: connection })
+    }
+}
+
+impl Response {
+    /// `None` at the end of the body.
+    pub async fn next_piece(&mut self) -> Result<Option<Bytes>, Failure> {
+        let room = self.room.ok_or(Failure::TooLarge)?;
+        // A body that never makes us wait would never time out.
+        if Instant::now() > self.deadline {
+            return Err(Failure::Slow);
+        }
+        let Some(frame) = timeout_at(self.deadline, self.body.frame()).await.map_err(|_| Failure::Slow)? else {
+            return Ok(None);
         };
-        // The connection ends with its last byte, which the answer may not have read yet.
-        let carrying = async {
-            drop(connection.await);
-            std::future::pending().await
-        };
-        let exchange = async {
-            tokio::select! { answer = answer => answer, never = carrying => never }
-        };
-        timeout(self.timeout, exchange).await.unwrap_or(Err(Failure::Slow))
+        let bytes = frame?.into_data().unwrap_or_default();
+        self.room = room.checked_sub(bytes.len());
+        Ok(Some(bytes.slice(..bytes.len().min(room))))
+    }
+}
+
+impl From<hyper::Error> for Failure {
+    fn from(error: hyper::Error) -> Self {
+        if error.is_parse() { Self::NoHttp } else { Self::Closed }
     }
 }
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
-            Self::Unreachable => "there is no connection; a NetworkPolicy must allow the operator",
-            Self::NoHttp => "the connection gave no HTTP answer; check the port, the scheme and any mesh's mutual TLS",
-            Self::Slow => "the answer took too long",
+            Self::Refused => "the connection is refused; check the port, and that the server listens on all addresses",
+            Self::Unreachable => "connecting times out; a NetworkPolicy must allow the operator",
+            Self::Closed => "the connection is closed with no answer, as by a crash or a mesh's mutual TLS",
+            Self::NoHttp => "the connection gave no HTTP answer; check the port and the scheme",
+            Self::Slow => "the answer takes too long",
             Self::TooLarge => "the answer is too large",
         })
     }

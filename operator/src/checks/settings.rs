@@ -8,11 +8,11 @@ use clap::ArgAction;
 use http::Uri;
 use kube::{Config, client::ConfigExt};
 use rustls::ClientConfig;
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
 use crate::model::Network;
 
-/// Of all stacks together. One check has at most one under way to each side.
+/// Of all stacks together.
 const REQUESTS_AT_ONCE: usize = 256;
 
 #[derive(clap::Args)]
@@ -43,6 +43,8 @@ pub struct Settings {
     /// As for a probe, it takes any certificate: a pod's is never for its address.
     pub(super) pod_tls: Arc<ClientConfig>,
     pub(super) permits: Semaphore,
+    /// Held by whoever reads a piece of a page.
+    pub(super) turn: Arc<Mutex<()>>,
 }
 
 pub(super) struct Prometheus {
@@ -78,6 +80,7 @@ impl Args {
             prometheus: prometheus.transpose()?,
             pod_tls: trusting.rustls_client_config()?.into(),
             permits: Semaphore::new(REQUESTS_AT_ONCE),
+            turn: Arc::default(),
         })
     }
 }

@@ -1,23 +1,57 @@
 //! What passes between the release of a canary and those who ask it questions.
 
-use appstack::{
-    Check, Digest,
-    status::{CheckResult, CheckStatus, Measure},
+use std::{collections::BTreeMap, time::Duration};
+
+use appstack::{Check, Digest, render::Front, status::Measure};
+use k8s_openapi::{
+    apimachinery::pkg::util::intstr::IntOrString,
+    jiff::{SignedDuration, Timestamp},
 };
-use k8s_openapi::jiff::Timestamp;
 
 /// What a check has found so far.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Reading {
-    pub result: CheckResult,
-    /// It has no numbers that change, and nothing from an answer's body.
+    pub evidence: Evidence,
+    /// Unless it is final, it has no numbers that change. Of an answer's body it has only names.
     pub message: Option<String>,
     pub canary: Option<Measure>,
     pub serving: Option<Measure>,
-    /// As far as this check goes, the canary may meet users.
-    pub allows_traffic: bool,
-    /// It has seen fewer requests from users than it is to wait for.
-    pub wants_requests: bool,
+    /// For a check that counts users' requests.
+    pub users: Option<Users>,
+    /// When its sample began.
+    pub taken_at: Timestamp,
+    /// How old the numbers were by then.
+    pub lag: SignedDuration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Evidence {
+    /// There is none yet.
+    Pending,
+    /// There is none yet, and it may take traffic to bring some.
+    NeedsTraffic,
+    /// There is none to be had.
+    Nothing,
+    Good,
+    /// The canary looks worse, short of proof. If it is grave, no amount of waiting lets that pass.
+    Suspect {
+        is_grave: bool,
+    },
+    BothBad,
+    /// The check cannot see.
+    Blind,
+    Worse,
+}
+
+/// Users' requests in the present step.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Users {
+    pub canary: u32,
+    pub serving: u32,
+    /// What the canary's share should have brought it.
+    pub due: u32,
+    /// In the earlier steps too.
+    pub canary_in_all: u32,
 }
 
 /// The questions to keep asking of one stack's pods.
@@ -25,42 +59,79 @@ pub struct Reading {
 pub struct Assignment {
     /// Each with a digest of its definition and of the attempt, which its reading is known by.
     pub checks: Vec<(Digest, Check)>,
-    /// The names of the ready pods.
-    pub canary: Vec<String>,
-    pub serving: Vec<String>,
+    pub canary: Pods,
+    pub serving: Pods,
+    pub circumstances: Circumstances,
+}
+
+/// The ready pods of one side.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pods {
+    pub names: Vec<String>,
+    /// The first port of their template.
+    pub first_port: Option<IntOrString>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Circumstances {
+    pub step: usize,
+    pub has_traffic: bool,
+    pub warmup: Duration,
+    pub front: Option<Front>,
 }
 
 /// How long a canary's step has been watched. It is kept in memory only, since time that nobody watched passes no step.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stopwatch {
     /// The attempt's number, and the step.
     pub of: (i64, usize),
     pub seconds: i64,
     pub read_at: Timestamp,
     pub is_running: bool,
+    /// What `seconds` was when the canary began to look worse.
+    pub suspect_from: Option<i64>,
+    /// The step has been watched to its end, and waits for approval.
+    pub has_ended: bool,
     /// Since when the canary has lacked some of its pods.
     pub short_since: Option<Timestamp>,
+    /// Since when some check has been unable to see.
+    pub blind_since: Option<Timestamp>,
+    pub readiness: Readiness,
+}
+
+/// How steadily the pods of both sides have been ready, during one attempt.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Readiness {
+    pub ready_since: BTreeMap<String, Timestamp>,
+    /// How often each canary pod has lost it in a row.
+    pub losses: BTreeMap<String, u32>,
+}
+
+impl Users {
+    /// A step with traffic waits for so many.
+    pub const ENOUGH: u32 = 100;
 }
 
 impl Reading {
-    pub fn of(result: CheckResult, message: impl Into<Option<String>>) -> Self {
-        let allows_traffic = matches!(result, CheckResult::Passing | CheckResult::NoData);
-        Self { result, message: message.into(), canary: None, serving: None, allows_traffic, wants_requests: false }
+    /// For a hold that takes away the very traffic that could end it.
+    pub const NEEDS_USERS: &str = "Only users' requests could show more, so this waits for a fix or for promote";
+
+    pub fn of(evidence: Evidence, message: impl Into<Option<String>>) -> Self {
+        let (canary, serving, users, taken_at, lag) = Default::default();
+        Self { evidence, message: message.into(), canary, serving, users, taken_at, lag }
     }
 
-    /// For a check that has no result yet.
-    pub fn pending(what: &str) -> Self {
-        Self { allows_traffic: false, ..Self::of(CheckResult::NoData, what.to_owned()) }
+    pub fn unasked() -> Self {
+        Self::of(Evidence::Pending, "it has not asked yet".to_owned())
     }
 
-    pub fn status(&self, name: &str) -> CheckStatus {
-        let Self { result, message, canary, serving, .. } = self.clone();
-        CheckStatus { name: name.to_owned(), result: result.to_string(), message, canary, serving }
+    pub fn at(self, taken_at: Timestamp) -> Self {
+        Self { taken_at, ..self }
     }
 
     /// Whether a release could go on differently for `other`.
     pub fn differs_from(&self, other: &Self) -> bool {
-        (self.result, self.allows_traffic, self.wants_requests)
-            != (other.result, other.allows_traffic, other.wants_requests)
+        let has_enough = |it: &Self| it.users.map(|users| users.canary >= Users::ENOUGH);
+        self.evidence != other.evidence || has_enough(self) != has_enough(other)
     }
 }

@@ -25,7 +25,7 @@ pub use appstack::Role;
 
 use self::condition::condition;
 pub use self::{
-    canary::{Assignment, Reading, Stopwatch},
+    canary::{Assignment, Circumstances, Evidence, Pods, Readiness, Reading, Stopwatch, Users},
     child::{Deadline, LiveChild, Progress, Timetable},
     config::{ConfigState, UsedConfig},
     job::{JOB_NAME, JobPod, JobState, LiveJob, outlived},

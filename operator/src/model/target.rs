@@ -59,7 +59,12 @@ impl Target {
     #[cfg(test)]
     pub fn at(socket: SocketAddr) -> Self {
         let ports = vec![ContainerPort { container_port: socket.port().into(), ..ContainerPort::default() }];
-        Self { name: String::new(), address: Ok(socket.ip()), ports, probes_a_minute: 0 }
+        Self { name: format!("pod-{}", socket.port()), address: Ok(socket.ip()), ports, probes_a_minute: 0 }
+    }
+
+    #[cfg(test)]
+    pub fn declare(&mut self, port: u16) {
+        self.ports.push(ContainerPort { container_port: port.into(), ..ContainerPort::default() });
     }
 
     /// The port of that name or number, or else the first. Otherwise why it may not be asked.

@@ -100,7 +100,7 @@ impl Pass<'_> {
 
         observed.readings = self.checks.readings(key);
         let mut outcome = Outcome::default();
-        let observed = self.advance_release(observed, &mut outcome).await?;
+        let observed = Box::pin(self.advance_release(observed, &mut outcome)).await?;
         let plan = self.confirmed_plan(&observed, &mut outcome).await;
         if let Some(pod) = &plan.failed_pod {
             // A rollback matters more than a log.

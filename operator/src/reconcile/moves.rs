@@ -85,7 +85,7 @@ impl Pass<'_> {
         let stack = &observed.stack;
         let job = |name| observed.find_kept(KeptKind::Job, name).ok_or_else(|| Problem::Transient("it is gone".into()));
         let stored = match next {
-            Move::Snapshot(used) => Box::pin(self.snapshot(observed, used)).await?,
+            Move::Snapshot(used) => self.snapshot(observed, used).await?,
             Move::WriteLedger(ledger) => match observed.find_kept(KeptKind::ConfigMap, &Ledger::name(stack)) {
                 Some(kept) => self.writer.patch_kept(kept, ledger.to_patch()).await?,
                 None => self.create(observed, KeptKind::ConfigMap, &ledger.to_object(stack)).await?,

@@ -27,7 +27,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use self::{attempt::Attempt, moves::Prospect};
 pub use self::{
-    canary::{Stage, Trial},
+    canary::{Stage, Trial, step},
     config::ConfigWait,
     dependencies::Blocker,
     moves::{Move, Transition},
@@ -108,6 +108,8 @@ fn ladder(state: &State, observed: &Observed, now: Timestamp) -> Vec<Prospect> {
             trial.promotion(),
             trial.attempt.pod_failure(),
             trial.check_failure(),
+            trial.unsteadiness(),
+            trial.change_of_traffic(),
             trial.next_step(),
             trial.deadline(),
         ]),

@@ -12,7 +12,7 @@ use k8s_openapi::{
 use super::verdict::{Severity::Progressing, Verdict};
 use crate::{
     model::{Observed, Role},
-    release::{Stage, Trial},
+    release::{Stage, Trial, step::Effect},
 };
 
 /// Numbers alone are not worth a write more often.
@@ -21,12 +21,18 @@ const NUMBERS_LAST: SignedDuration = SignedDuration::from_secs(10);
 pub fn verdict(trial: &Trial) -> Verdict {
     let place = match trial.record.step {
         0 => "gets no traffic yet".to_owned(),
+        step if trial.record.withdrawn => format!("has been taken out of traffic in step {step}"),
         step => format!("is in step {step} of {}", trial.steps().len().max(step)),
     };
     let (reason, wait) = match trial.stage() {
         Stage::Room => (Reason::CanaryRunning, "waiting for the pods of an earlier release to go".to_owned()),
         Stage::Pods => (Reason::CanaryRunning, "waiting for its pods".to_owned()),
-        Stage::Check(index) => (Reason::CanaryRunning, format!("waiting for check {:?}", trial.readings[index].0.name)),
+        Stage::Overtime(index) if trial.assessments[index].result == CheckResult::Passing => {
+            (Reason::CanaryRunning, "being watched".to_owned())
+        }
+        Stage::Check(index) | Stage::Overtime(index) => {
+            (Reason::CanaryRunning, format!("waiting for check {:?}", trial.assessments[index].status.name))
+        }
         Stage::Time | Stage::Nothing => (Reason::CanaryRunning, "being watched".to_owned()),
         Stage::Approval => (Reason::WaitingForApproval, "waiting for: kubectl appstack promote".to_owned()),
     };
@@ -35,14 +41,10 @@ pub fn verdict(trial: &Trial) -> Verdict {
 
 /// The check that holds the canary, if one does.
 pub fn hold(trial: &Trial) -> Option<Diagnosis> {
-    trial.readings.iter().find_map(|(check, reading)| {
-        let reason = match reading.result {
-            CheckResult::Inconclusive => Reason::CheckInconclusive,
-            CheckResult::Unavailable => Reason::CheckUnavailable,
-            _ => return None,
-        };
-        Some(Diagnosis { reason, message: format!("the canary is held, because {}", reading.status(&check.name)) })
-    })
+    let held = trial.assessments.iter().find(|assessment| assessment.effect == Effect::Holds)?;
+    let reason =
+        if held.result == CheckResult::Unavailable { Reason::CheckUnavailable } else { Reason::CheckInconclusive };
+    Some(Diagnosis { reason, message: format!("the canary is held, because {}", held.status) })
 }
 
 pub fn status(observed: &Observed, trial: &Trial, now: Timestamp) -> CanaryStatus {

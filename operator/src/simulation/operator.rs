@@ -5,7 +5,6 @@ use appstack::{
     Digest, Metadata, StringMap, keys,
     release::Ledger,
     render::{self, ChildKind},
-    status::CheckResult,
 };
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
@@ -14,7 +13,8 @@ use super::{cluster::Cluster, invariants::Witness};
 use crate::{
     fixtures::at,
     model::{
-        Assignment, Carried, JobPod, Kept, KeptKind, LiveJob, Observed, Outcome, Peer, Problem, Reading, UsedConfig,
+        Assignment, Carried, Evidence, JobPod, Kept, KeptKind, LiveJob, Observed, Outcome, Peer, Problem, Reading,
+        UsedConfig,
     },
     plan::{Action, Housekeeping, Plan, plan},
     release::{Move, Trial, decide},
@@ -134,18 +134,19 @@ impl Operator {
 
     /// The checks answer at once, and are never wrong.
     fn readings(&self, cluster: &Cluster) -> Vec<(Digest, Reading)> {
-        let Some(Assignment { checks, canary, serving }) = self.assignment.as_ref().filter(|it| !it.canary.is_empty())
+        let Some(Assignment { checks, canary, serving, .. }) =
+            self.assignment.as_ref().filter(|it| !it.canary.names.is_empty())
         else {
             return Vec::new();
         };
         let is_wrong =
             |names: &[String]| cluster.pods.iter().any(|pod| names.contains(&pod.name) && pod.answers_wrongly());
-        let result = match (is_wrong(canary), is_wrong(serving) || serving.is_empty()) {
-            (false, _) => CheckResult::Passing,
-            (true, false) => CheckResult::Failing,
-            (true, true) => CheckResult::Inconclusive,
+        let result = match (is_wrong(&canary.names), is_wrong(&serving.names) || serving.names.is_empty()) {
+            (false, _) => Evidence::Good,
+            (true, false) => Evidence::Worse,
+            (true, true) => Evidence::BothBad,
         };
-        checks.iter().map(|(check, _)| (*check, Reading::of(result, None))).collect()
+        checks.iter().map(|(check, _)| (*check, Reading::of(result, None).at(at(cluster.now)))).collect()
     }
 
     fn observe(&self, cluster: &Cluster) -> Observed {

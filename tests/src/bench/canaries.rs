@@ -1,12 +1,12 @@
-//! 200 canaries at once, each with an `httpGet` check and an `errorRate` check on a page of 1 MiB.
+//! What one stack's canary checks cost the others.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use appstack::AppStack;
-use appstack::status::CheckResult;
-use serde_json::json;
+use appstack::status::{CheckResult, Reason};
+use appstack::{AppStack, ErrorRateCheck};
+use serde_json::{Map, Value, json};
 
 use super::Target::{AtMost, None as NoTarget};
 use super::running::Running;
@@ -20,6 +20,7 @@ const EDITS: usize = 100;
 /// Several samples of every check.
 const WATCH: Duration = Duration::from_secs(20);
 
+/// 200 canaries, each with an `httpGet` check and an `errorRate` check on a page of 1 MiB.
 pub fn at_once() -> Result<()> {
     let (tried, bystanders) = (Sandbox::without_operator(), Sandbox::without_operator());
     let running = Running::start(cluster())?;
@@ -70,4 +71,49 @@ pub fn at_once() -> Result<()> {
     }
     drop((running, tried, bystanders));
     wait_until_quiet(cluster().api_server_id())
+}
+
+/// Ten checks, each with ten of the largest regular expressions that admission takes, on ten pods' pages of 15 MiB.
+pub fn beside_costly_checks() -> Result<()> {
+    let (quiet, costly) = (Sandbox::without_operator(), Sandbox::without_operator());
+    let running = Running::start(cluster())?;
+    let spec = |tag: &str, replicas: u8, checks: &Value| {
+        let canary = json!({"steps": [{"percent": 50}], "checks": checks});
+        let rollout = json!({"stabilizationSeconds": 0, "canary": canary});
+        json!({"image": format!("api:{tag}"), "port": 18080, "replicas": replicas, "rollout": rollout})
+    };
+    let usual = json!([{"name": "errors", "errorRate": {}}]);
+    quiet.apply_stack("api", spec("right", 1, &usual));
+    quiet.wait_ready("api");
+    let mut releases = 0..;
+    let mut undoing = || {
+        let started = Instant::now();
+        quiet.apply_stack("api", spec(&format!("wrong{}", releases.next().unwrap_or_default()), 1, &usual));
+        quiet.wait_reason("api", Reason::RolledBack);
+        started.elapsed().as_secs_f64()
+    };
+    let alone = percentile((0..3).map(|_| undoing()), 50);
+
+    let expression = |length| format!("[ab]*a[ab]{{{length}}}c|(?:[ab]?){{{length}}}c|.*");
+    let longest = (1..10_000).take_while(|length| ErrorRateCheck::pattern(&expression(*length)).is_ok()).last();
+    let longest = expression(longest.context("admission takes no such expression")?);
+    let errors: Map<_, _> = (0..10).map(|label| (format!("l{label}"), json!(longest))).collect();
+    let checks: Value = (0..10).map(|it| json!({"name": format!("c{it}"), "errorRate": {"errors": errors}})).collect();
+    costly.apply_stack("api", spec("right1-costly", 5, &checks));
+    costly.wait_ready("api");
+    costly.apply_stack("api", spec("right2-costly", 5, &checks));
+    costly
+        .wait_for("api", "be held", |it: &AppStack| json!(it.status)["canary"]["checks"][0]["result"] == "Unavailable");
+
+    let (cpu, started) = (CpuMeter::start(running.operator.id())?, Instant::now());
+    let beside = percentile((0..3).map(|_| undoing()), 50);
+    report("A bad canary is undone, alone", alone, " s", NoTarget);
+    report("The same beside the costliest checks / alone", beside / alone, "×", AtMost(1.5));
+    report(
+        "Meanwhile, the operator's share of a core",
+        100.0 * cpu.seconds()? / started.elapsed().as_secs_f64(),
+        "%",
+        NoTarget,
+    );
+    Ok(())
 }

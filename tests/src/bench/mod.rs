@@ -56,6 +56,8 @@ enum Part {
     Fairness,
     /// 200 canaries at once
     Canaries,
+    /// A bad canary beside a stack with the costliest checks
+    Costly,
 }
 
 #[derive(Clone, Copy)]
@@ -131,6 +133,9 @@ pub fn run(args: &Args) -> Result<()> {
     }
     if wants(Part::Canaries) {
         canaries::at_once()?;
+    }
+    if wants(Part::Costly) {
+        canaries::beside_costly_checks()?;
     }
     Ok(())
 }

@@ -21,6 +21,14 @@ static OTHER_METRICS: LazyLock<String> = LazyLock::new(|| {
     line.repeat((1 << 20) / line.len())
 });
 
+/// As many series as a page has room for, each with ten labels that a regular expression can find no end to.
+static COSTLY_METRICS: LazyLock<String> = LazyLock::new(|| {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut label = |number| format!("l{number}=\"{}\",", (0..256).map(|_| rng.char('a'..='b')).collect::<String>());
+    let lines = (0..6000).map(|_| format!("http_requests_total{{{}}} 1", (0..10).map(&mut label).collect::<String>()));
+    lines.collect::<Vec<_>>().join("\n") + "\n"
+});
+
 /// Dropping it stops it.
 pub struct PodServer {
     pub address: Ipv4Addr,
@@ -29,7 +37,7 @@ pub struct PodServer {
 
 impl PodServer {
     /// For an image whose tag starts with `right` or `wrong`, if its first port is free. It answers 200 or 500.
-    /// If the tag ends with `large`, its page of metrics has 1 MiB.
+    /// If the tag ends with `large`, its page of metrics has 1 MiB, and with `costly` 15 MiB that are hard to match.
     pub async fn of(pod: &Pod) -> Option<Self> {
         let main = pod.spec.as_ref()?.containers.first()?;
         let mut statuses = [("right", StatusCode::OK), ("wrong", StatusCode::INTERNAL_SERVER_ERROR)].into_iter();
@@ -38,7 +46,11 @@ impl PodServer {
         let address = Ipv4Addr::new(127, fastrand::u8(1..255), fastrand::u8(..), fastrand::u8(1..255));
         let port = main.ports.as_ref()?.first()?.container_port.try_into().ok()?;
         let (listener, started) = (TcpListener::bind((address, port)).await.ok()?, Instant::now());
-        let others = if tag(main).ends_with("large") { &**OTHER_METRICS } else { "" };
+        let others = match tag(main).rsplit('-').next() {
+            Some("large") => &**OTHER_METRICS,
+            Some("costly") => &**COSTLY_METRICS,
+            _ => "",
+        };
         let metrics = async move || {
             format!(
                 "{others}http_requests_total{{code=\"{}\"}} {}\n",

@@ -11,27 +11,29 @@ use appstack::{
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use crate::{
-    model::{JobState, Observed, Reading, Run},
+    model::{Evidence, JobState, Observed, Reading, Run},
     release::Move,
 };
 
 const POD_DUE_WITHIN: SignedDuration = SignedDuration::from_secs(10);
 
 pub fn reading(observed: &Observed, revision: &Revision, check: &Process, now: Timestamp) -> Reading {
-    let Some(run) = find(observed, revision, check) else { return Reading::pending("its Job has not started") };
+    let Some(run) = find(observed, revision, check) else {
+        return Reading::of(Evidence::Pending, "its Job has not started".to_owned());
+    };
     let pods = || observed.run_pods.iter().filter(|pod| pod.job == run.name);
-    let failing = |cause: &str| Reading::of(CheckResult::Failing, format!("Job {}: {cause}", run.name));
+    let failing = |cause: &str| Reading::of(Evidence::Worse, format!("Job {}: {cause}", run.name));
     match (&run.state, pods().find_map(|pod| pod.exit)) {
-        (JobState::Succeeded, _) | (_, Some((_, 0))) => Reading::of(CheckResult::Passing, None),
+        (JobState::Succeeded, _) | (_, Some((_, 0))) => Reading::of(Evidence::Good, None),
         (_, Some((_, code))) => failing(&format!("it exited with code {code}")),
         (JobState::Failed(words), _) => failing(observed.exit_of_run(run).unwrap_or(words)),
         _ => match diagnose(pods().map(|pod| &pod.health), None, None, now) {
-            Some(trouble) => Reading::of(CheckResult::Unavailable, format!("Job {}: {}", run.name, trouble.message)),
+            Some(trouble) => Reading::of(Evidence::Blind, format!("Job {}: {}", run.name, trouble.message)),
             None if pods().next().is_none() && after(run.created, POD_DUE_WITHIN) <= now => Reading::of(
-                CheckResult::Unavailable,
+                Evidence::Blind,
                 format!("Job {0} has no pod; see why with: kubectl describe job {0}", run.name),
             ),
-            None => Reading::pending(&format!("Job {} is running", run.name)),
+            None => Reading::of(Evidence::Pending, format!("Job {} is running", run.name)),
         },
     }
 }
@@ -39,9 +41,9 @@ pub fn reading(observed: &Observed, revision: &Revision, check: &Process, now: T
 /// Once the canary is past them, they do not run again.
 pub fn recorded(record: &CanaryRecord, name: &str) -> Reading {
     if record.checks.iter().any(|check| check.name == name && check.result == CheckResult::Passing.as_str()) {
-        Reading::of(CheckResult::Passing, None)
+        Reading::of(Evidence::Good, None)
     } else {
-        Reading::of(CheckResult::NoData, "it did not run before traffic".to_owned())
+        Reading::of(Evidence::Nothing, "it did not run before traffic".to_owned())
     }
 }
 

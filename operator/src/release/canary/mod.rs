@@ -1,39 +1,52 @@
 //! Takes a canary through its checks and steps.
 
 mod jobs;
+mod readiness;
+pub mod step;
+#[cfg(test)]
+mod tests;
 
 use appstack::{
     Canary, CanaryStep, Check, Digest,
-    diagnosis::{Diagnosis, after, diagnose},
+    diagnosis::{Diagnosis, PodHealth, after, diagnose},
     keys,
     release::{CanaryRecord, Phase, Revision},
-    render::ChildKind,
+    render::{self, ChildKind},
     status::{CheckResult, CheckStatus, Reason},
 };
-use k8s_openapi::jiff::{SignedDuration, Timestamp};
+use k8s_openapi::{
+    apimachinery::pkg::util::intstr::IntOrString,
+    jiff::{SignedDuration, Timestamp},
+};
 use kube::ResourceExt;
 
+use self::step::{Assessment, Effect, READING_LASTS, Step, assess};
 use super::{
     attempt::Attempt,
     moves::{Move, Prospect},
     part::Part,
 };
-use crate::model::{Assignment, Milestone, Observed, Reading, Role, Stopwatch};
+use crate::model::{Assignment, Circumstances, Evidence, Milestone, Observed, Pods, Reading, Role, Stopwatch};
 
 /// A step that is being watched has a pass at least this often.
 const LOOK_EVERY: SignedDuration = SignedDuration::from_secs(10);
 
-/// A longer gap between two passes was not watched.
-const LONGEST_GAP_SECONDS: i64 = 15;
+/// The same once its time is up, and only the next reading is missing.
+const LOOK_SOON: SignedDuration = SignedDuration::from_secs(2);
+
+/// A canary that a check cannot see keeps its traffic for this long.
+const BLIND_FOR: SignedDuration = SignedDuration::from_mins(1);
 
 /// An attempt whose canary has not passed yet.
 #[derive(Clone)]
 pub struct Trial<'a> {
     pub attempt: Attempt<'a>,
     pub record: &'a CanaryRecord,
-    /// Each check of the spec, with what it has found.
-    pub readings: Vec<(&'a Check, Reading)>,
+    /// For each check of the spec.
+    pub assessments: Vec<Assessment>,
     pub stopwatch: Stopwatch,
+    /// When the first of the readings turns old.
+    fresh_until: Option<Timestamp>,
     observed: &'a Observed,
     now: Timestamp,
 }
@@ -44,36 +57,62 @@ pub enum Stage {
     /// The main pods are not all of the serving revision yet, or an earlier canary's are not gone.
     Room,
     Pods,
-    /// For this check: before traffic, or because it holds the step.
+    /// For this check, while the step's time stands still.
     Check(usize),
     Time,
+    /// The step's time is up, and this check wants more.
+    Overtime(usize),
     Approval,
     Nothing,
 }
 
 impl<'a> Trial<'a> {
     pub(super) fn of(attempt: Attempt<'a>, record: &'a CanaryRecord, observed: &'a Observed, now: Timestamp) -> Self {
-        let reading = |check: &'a Check| {
-            let asked = observed.readings.iter().find(|(key, _)| *key == key_of(observed, attempt.revision, check));
-            let found = match check.process() {
-                Some(_) if record.step > 0 => Some(jobs::recorded(record, &check.name)),
-                Some(process) => Some(jobs::reading(observed, attempt.revision, &process, now)),
-                None => asked.map(|(_, reading)| reading.clone()),
-            };
-            (check, found.unwrap_or_else(|| Reading::pending("it has not asked yet")))
-        };
-        let of = (attempt.revision.number, record.step);
-        let mut stopwatch = (observed.carried.stopwatch.clone().filter(|earlier| earlier.of == of))
-            .unwrap_or(Stopwatch { of, seconds: 0, read_at: now, is_running: false, short_since: None });
-        if stopwatch.is_running {
-            stopwatch.seconds += now.duration_since(stopwatch.read_at).as_secs().clamp(0, LONGEST_GAP_SECONDS);
-        }
-        let readings = observed.stack.spec.checks().iter().map(reading).collect();
-        let mut trial = Self { attempt, record, readings, stopwatch, observed, now };
-        let stage = trial.stage();
-        (trial.stopwatch.read_at, trial.stopwatch.is_running) = (now, stage == Stage::Time);
-        trial.stopwatch.short_since = (stage == Stage::Pods).then(|| trial.stopwatch.short_since.unwrap_or(now));
+        let (assessments, stopwatch, fresh_until) = Default::default();
+        let mut trial = Self { attempt, record, assessments, stopwatch, fresh_until, observed, now };
+        let checks = observed.stack.spec.checks();
+        let readings: Vec<_> = checks.iter().map(|check| trial.reading(check)).collect();
+        let mut watch = trial.stopwatch();
+        watch.read(readings.iter(), now);
+
+        let step = trial.step().map(|step| Step { seconds: step.seconds(), has_traffic: trial.wants_traffic() });
+        trial.assessments =
+            checks.iter().zip(&readings).map(|(check, it)| assess(check, it, step, &watch, now)).collect();
+        let asked = checks.iter().zip(&readings).filter(|(check, _)| check.job.is_none());
+        trial.fresh_until = asked.map(|(_, it)| after(it.taken_at, READING_LASTS)).filter(|at| *at > now).min();
+        trial.stopwatch = watch;
+
+        let (stage, is_blind) =
+            (trial.stage(), trial.assessments.iter().any(|it| it.result == CheckResult::Unavailable));
+        let watch = &mut trial.stopwatch;
+        watch.is_running = matches!(stage, Stage::Time | Stage::Overtime(_) | Stage::Approval) && !record.withdrawn;
+        watch.has_ended |= stage == Stage::Approval;
+        watch.short_since = (stage == Stage::Pods).then(|| watch.short_since.unwrap_or(now));
+        watch.blind_since = is_blind.then(|| watch.blind_since.unwrap_or(now));
         trial
+    }
+
+    fn reading(&self, check: &Check) -> Reading {
+        let (observed, revision) = (self.observed, self.attempt.revision);
+        match check.process() {
+            Some(_) if self.record.step > 0 => jobs::recorded(self.record, &check.name).at(self.now),
+            Some(process) => jobs::reading(observed, revision, &process, self.now).at(self.now),
+            None => {
+                let asked = observed.readings.iter().find(|(key, _)| *key == key_of(observed, revision, check));
+                asked.map_or_else(|| Reading::unasked().at(self.now), |(_, reading)| reading.clone())
+            }
+        }
+    }
+
+    /// As the last pass left it. A step begins again if a canary pod has lost readiness since.
+    fn stopwatch(&self) -> Stopwatch {
+        let of = (self.attempt.revision.number, self.record.step);
+        let earlier =
+            self.observed.carried.stopwatch.clone().filter(|earlier| earlier.of.0 == of.0).unwrap_or_default();
+        let (mut readiness, length) = (earlier.readiness.clone(), self.step().map_or(0, CanaryStep::seconds));
+        let (canary, serving): (Vec<_>, Vec<_>) = (self.part().pods().collect(), self.serving_pods().collect());
+        let has_lost = readiness.follow(&canary, &serving, SignedDuration::from_secs(length), self.now);
+        Stopwatch { of, readiness, ..if earlier.of == of && !has_lost { earlier } else { Stopwatch::default() } }
     }
 
     pub fn steps(&self) -> &'a [CanaryStep] {
@@ -86,6 +125,10 @@ impl<'a> Trial<'a> {
     }
 
     pub fn takes_traffic(&self) -> bool {
+        self.wants_traffic() && !self.record.withdrawn
+    }
+
+    fn wants_traffic(&self) -> bool {
         self.step().is_some_and(|step| step.percent > 0) && self.can_share_the_service()
     }
 
@@ -94,28 +137,28 @@ impl<'a> Trial<'a> {
     }
 
     pub fn stage(&self) -> Stage {
-        let holds = |(_, reading): &(_, Reading)| match reading.result {
-            CheckResult::Failing | CheckResult::Inconclusive | CheckResult::Unavailable => true,
-            _ if self.record.step == 0 => !reading.allows_traffic,
-            // After a restart of the operator, a check has no result for a moment.
-            _ => {
-                (reading.wants_requests && self.takes_traffic())
-                    || (reading.canary.is_none() && !reading.allows_traffic)
-            }
-        };
+        let first = |effect| self.assessments.iter().position(|it| it.effect >= effect);
         if !self.has_room() {
             Stage::Room
-        } else if !self.part().is_complete() || self.ready_pods().count() == 0 {
+        } else if !self.part().is_complete() || !self.part().pods().any(|pod| pod.ready_since.is_some()) {
             Stage::Pods
-        } else if let Some(check) = self.readings.iter().position(holds) {
+        } else if let Some(check) = first(Effect::Holds).or(first(Effect::Pauses)) {
             Stage::Check(check)
         } else if self.seconds_left() > Some(0) {
             Stage::Time
-        } else if self.step().is_some_and(|step| step.approve == Some(true)) {
+        } else if let Some(check) =
+            first(Effect::Continues).filter(|_| !(self.stopwatch.has_ended && self.needs_approval()))
+        {
+            Stage::Overtime(check)
+        } else if self.needs_approval() {
             Stage::Approval
         } else {
             Stage::Nothing
         }
+    }
+
+    fn needs_approval(&self) -> bool {
+        self.step().is_some_and(|step| step.approve == Some(true))
     }
 
     /// The Service can keep the canary out only by selecting the pods of one other revision.
@@ -136,30 +179,57 @@ impl<'a> Trial<'a> {
     }
 
     pub fn results(&self) -> Vec<CheckStatus> {
-        self.readings.iter().map(|(check, reading)| reading.status(&check.name)).collect()
+        self.assessments.iter().map(|assessment| assessment.status.clone()).collect()
     }
 
     pub fn assignment(&self) -> Assignment {
         let (observed, revision) = (self.observed, self.attempt.revision);
         let asked = observed.stack.spec.checks().iter().filter(|check| check.job.is_none());
-        let serving = observed.history.target().into_iter().flat_map(|serving| observed.pods_of(serving));
-        let mut assignment = Assignment {
+        let warmup = observed.stack.spec.rollout().canary.as_ref().map(Canary::warmup).unwrap_or_default();
+        Assignment {
             checks: asked.map(|check| (key_of(observed, revision, check), check.clone())).collect(),
-            canary: self.ready_pods().collect(),
-            serving: serving.filter(|pod| pod.ready_since.is_some()).map(|pod| pod.name.clone()).collect(),
-        };
-        assignment.canary.sort();
-        assignment.serving.sort();
-        assignment
+            canary: ready(self.part().pods(), Some(revision)),
+            serving: ready(self.serving_pods(), observed.history.target()),
+            circumstances: Circumstances {
+                step: self.record.step,
+                has_traffic: self.takes_traffic(),
+                warmup,
+                front: render::front(&observed.stack),
+            },
+        }
     }
 
-    /// When the stopwatch is to be read again, or a Job that has not started to be looked at.
+    /// When the stopwatch is to be read again, a reading turns old, or a Job that has not started is to be looked at.
     pub(super) fn next_look(&self) -> Option<Timestamp> {
-        if matches!(self.stage(), Stage::Check(check) if self.readings[check].0.job.is_some()) {
-            return Some(after(self.now, LOOK_EVERY));
-        }
-        let left = self.seconds_left().filter(|_| self.stopwatch.is_running)?;
-        Some(after(self.now, SignedDuration::from_secs(left).min(LOOK_EVERY)))
+        let delay = match self.stage() {
+            Stage::Check(check) if self.observed.stack.spec.checks()[check].job.is_some() => LOOK_EVERY,
+            Stage::Time => SignedDuration::from_secs(self.seconds_left()?).min(LOOK_EVERY),
+            Stage::Overtime(check) if self.assessments[check].result == CheckResult::Undecided => LOOK_EVERY,
+            Stage::Overtime(_) => LOOK_SOON,
+            _ => return self.fresh_until,
+        };
+        Some(after(self.now, delay))
+    }
+
+    /// A canary has traffic only while it is watched. That is stored, so that a new operator does not give it back.
+    pub(super) fn change_of_traffic(&self) -> Option<Prospect> {
+        let at = if self.record.withdrawn {
+            let has_seen = |check| self.reading(check).evidence != Evidence::Pending;
+            (self.stopwatch.blind_since.is_none() && self.observed.stack.spec.checks().iter().all(has_seen))
+                .then_some(self.now)?
+        } else {
+            after(self.stopwatch.blind_since.filter(|_| self.takes_traffic())?, BLIND_FOR)
+        };
+        let withdrawn = !self.record.withdrawn;
+        Some(self.attempt.transition(at, Milestone::CanaryAdvanced, |record| {
+            record.canary.get_or_insert_default().withdrawn = withdrawn;
+        }))
+    }
+
+    pub(super) fn unsteadiness(&self) -> Option<Prospect> {
+        let message = "a pod keeps losing readiness, and the serving pods do not".to_owned();
+        let cause = Diagnosis { reason: Reason::ProbeFailing, message };
+        self.stopwatch.readiness.keeps_being_lost().then(|| self.attempt.failure(self.now, &Role::Canary, cause))
     }
 
     /// `promote` ends a step whatever the checks say. So does taking the canary out of the spec.
@@ -172,10 +242,10 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn check_failure(&self) -> Option<Prospect> {
-        let (check, reading) = self.readings.iter().find(|(_, reading)| reading.result == CheckResult::Failing)?;
-        let sides = [("canary", &reading.canary), ("serving pods", &reading.serving)];
+        let check = &self.assessments.iter().find(|it| it.effect == Effect::Fails)?.status;
+        let sides = [("canary", &check.canary), ("serving pods", &check.serving)];
         let numbers = sides.into_iter().filter_map(|(side, measure)| Some(format!("{side}: {}", measure.as_ref()?)));
-        let details: Vec<_> = reading.message.clone().into_iter().chain(numbers).collect();
+        let details: Vec<_> = check.message.clone().into_iter().chain(numbers).collect();
         let message = format!("check {:?} failed; {}", check.name, details.join("; "));
         let cause = Diagnosis { reason: Reason::CheckFailed, message };
         Some(self.attempt.failure(self.now, &Role::Main, cause).amended(|record| {
@@ -212,7 +282,7 @@ impl<'a> Trial<'a> {
         let next = later().find(|(step, _)| step.percent == 0 || can_take_traffic);
         let serving = self.observed.progress(&Role::Main).map_or(0, |progress| progress.desired);
 
-        let mut canary = CanaryRecord { checks: self.results(), ..self.record.clone() };
+        let mut canary = CanaryRecord { checks: self.results(), withdrawn: false, ..self.record.clone() };
         canary.promoted.extend(is_promoted.then_some(self.record.step));
         canary.skipped_traffic = next.is_none() && later().next().is_some();
         match next {
@@ -241,9 +311,17 @@ impl<'a> Trial<'a> {
         self.attempt.part(&Role::Canary)
     }
 
-    fn ready_pods(&self) -> impl Iterator<Item = String> {
-        self.part().pods().filter(|pod| pod.ready_since.is_some()).map(|pod| pod.name.clone())
+    fn serving_pods(&self) -> impl Iterator<Item = &'a PodHealth> {
+        let observed = self.observed;
+        observed.history.target().into_iter().flat_map(|serving| observed.pods_of(serving))
     }
+}
+
+fn ready<'a>(pods: impl Iterator<Item = &'a PodHealth>, revision: Option<&Revision>) -> Pods {
+    let mut names: Vec<_> = pods.filter(|pod| pod.ready_since.is_some()).map(|pod| pod.name.clone()).collect();
+    names.sort();
+    let first = revision.and_then(|it| Some(render::tcp_ports(&it.template().spec?).next()?.container_port));
+    Pods { names, first_port: first.map(IntOrString::Int) }
 }
 
 fn key_of(observed: &Observed, revision: &Revision, check: &Check) -> Digest {

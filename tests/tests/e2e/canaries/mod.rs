@@ -63,7 +63,7 @@ fn http_get() -> Value {
 }
 
 fn error_rate() -> Value {
-    json!({"name": "errors", "errorRate": {"counter": "http_requests_total", "path": METRICS}})
+    json!({"name": "errors", "errorRate": {"path": METRICS}})
 }
 
 fn start(sandbox: &Sandbox, spec: Value) {

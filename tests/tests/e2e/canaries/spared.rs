@@ -85,7 +85,7 @@ fn an_idle_app_is_released_on_time_and_said_not_to_have_been_judged() {
     let sandbox = serving(&checks);
     sandbox.apply_stack("web", good(2, &checks));
     let history = wait_released(&sandbox);
-    assert!(history.contains("check errors: NoData, the canary has had too few requests"), "{history}");
+    assert!(history.contains("check errors: NoData, neither side has had users"), "{history}");
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn a_blocked_check_holds_the_canary_until_it_is_mended_and_an_eviction_is_no_fai
     let sandbox = serving(&json!([]));
     let traffic = sandbox.light_traffic("web");
     sandbox.apply_stack("web", asking("closed"));
-    assert!(wait_held(&sandbox, Reason::CheckUnavailable).contains("a NetworkPolicy must allow the operator"));
+    assert!(wait_held(&sandbox, Reason::CheckUnavailable).contains("refused; check the port"));
 
     sandbox.apply_stack("web", asking("http"));
     wait_for_step(&sandbox, 1);

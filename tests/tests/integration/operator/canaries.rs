@@ -14,7 +14,7 @@ fn tried(tag: &str, canary: &Value) -> Value {
 }
 
 fn asked() -> Value {
-    json!({"steps": [{"percent": 25, "seconds": 1}], "checks": [{"name": "home", "httpGet": {}}]})
+    json!({"warmupSeconds": 0, "steps": [{"percent": 25, "seconds": 1}], "checks": [{"name": "home", "httpGet": {}}]})
 }
 
 fn approved() -> Value {

@@ -1,0 +1,99 @@
+//! Sends the same request to both sides.
+
+mod answers;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use appstack::{Digest, HttpCheck};
+use http::header::CONTENT_TYPE;
+use tokio::time::Instant;
+
+use self::answers::{Answer, Comparison, Page};
+use super::{
+    Sampler,
+    asker::{Asker, Purpose, Silence, Visit},
+    request::Failure,
+    sides::{Side, Sides, Warmup},
+};
+use crate::model::{Reading, Target};
+
+const REQUESTS_A_SAMPLE: usize = 4;
+const MAX_BODY_BYTES: usize = 1 << 20;
+
+pub struct HttpGet {
+    check: HttpCheck,
+    comparison: Comparison,
+    warmup: Warmup,
+    /// Counts the samples, so that each pod gets its turn.
+    turn: usize,
+}
+
+impl HttpGet {
+    pub fn new(check: HttpCheck) -> Self {
+        Self { comparison: Comparison::new(&check), check, warmup: Warmup::default(), turn: 0 }
+    }
+
+    /// Slow pods get fewer requests, so that the reading is not old by the time it is made.
+    async fn ask_side(&self, targets: &[&Target], side: &Side, sides: &Sides, asker: &Asker) -> Vec<Answer> {
+        let (mut answers, began) = (Vec::new(), Instant::now());
+        for target in targets.iter().cycle().skip(self.turn % targets.len().max(1)).take(REQUESTS_A_SAMPLE) {
+            answers.push(self.ask(target, side, sides, asker).await);
+            if began.elapsed() > Self::PERIOD {
+                break;
+            }
+        }
+        answers
+    }
+
+    async fn ask(&self, target: &Target, side: &Side, sides: &Sides, asker: &Asker) -> Answer {
+        let check = &self.check;
+        let visit = Visit {
+            request: check.request(),
+            purpose: Purpose::Get { follows_redirects: !matches!(check.status, Some(300..400)) },
+            timeout: Duration::from_secs(check.timeout_seconds.unwrap_or(2).unsigned_abs().into()),
+            max_bytes: MAX_BODY_BYTES,
+        };
+        let mut arrival = asker.visit(&visit, target, side, sides).await?;
+        let wanted = check.body_contains.as_deref().unwrap_or_default().as_bytes();
+        let (mut tail, mut is_empty, mut has_text) = (Vec::new(), true, wanted.is_empty());
+        while is_empty || !has_text {
+            let bytes = match arrival.response.next_piece().await {
+                Ok(Some(bytes)) => bytes,
+                Ok(None) | Err(Failure::TooLarge) => break,
+                // A stream that has not begun is an answer all the same.
+                Err(Failure::Slow) if has_text && check.status.is_some() => break,
+                Err(failure) => return Err(Silence::Failed(failure)),
+            };
+            tail.drain(..tail.len().saturating_sub(wanted.len()));
+            tail.extend_from_slice(&bytes);
+            is_empty &= bytes.trim_ascii().is_empty();
+            has_text |= memchr::memmem::find(&tail, wanted).is_some();
+        }
+        let media_type = arrival.response.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
+        Ok(Page {
+            head: arrival.rebuff(),
+            media_type: media_type.map(|it| Digest::of(&it.trim().to_ascii_lowercase())),
+            is_empty,
+            has_text,
+            seconds: arrival.began.elapsed().as_secs_f64(),
+        })
+    }
+}
+
+impl Sampler for HttpGet {
+    const PERIOD: Duration = Duration::from_secs(2);
+
+    async fn sample(&mut self, sides: &Sides, asker: &Asker, since_last: Duration) -> Reading {
+        let (warm, cold): (Vec<_>, Vec<_>) =
+            sides.canary.targets.iter().partition(|pod| self.warmup.warm_for(&pod.name, sides).is_some());
+        let (is_warm, serving) = (!warm.is_empty(), Vec::from_iter(&sides.serving.targets));
+        self.turn = self.turn.wrapping_add(1);
+        let (canary, serving) = futures::join!(
+            self.ask_side(if is_warm { &warm } else { &cold }, &sides.canary, sides, asker),
+            self.ask_side(&serving, &sides.serving, sides, asker),
+        );
+        self.comparison.take_in(&canary, &serving, is_warm, since_last.as_secs_f64())
+    }
+}

@@ -1,0 +1,99 @@
+//! The odds that a canary has more errors than the serving pods.
+//!
+//! Of a sample's errors, a canary that is `r` times as bad has the share `rn / (rn + s)`, where `n` and `s` count the
+//! requests of each side. Whatever hits both sides alike leaves that share as it is. The odds are the product of the
+//! samples' likelihood ratios, of some large `r` against a harmless one. So they may be looked at after every sample
+//! without fooling us more often.
+
+use super::{Concern, Count};
+
+/// A canary that is at most this many times as bad is not to fail.
+const HARMLESS: f64 = 2.0;
+const HARMFUL: [f64; 4] = [4.0, 10.0, 100.0, 1000.0];
+
+/// So that no single burst decides.
+const MAX_RATIO: f64 = 12.0;
+
+const SUSPECT: f64 = 2.0;
+const GRAVE: f64 = 30.0;
+const PROOF: f64 = 1000.0;
+
+/// The canary's requests wait for some of the serving pods' to be compared with, but only up to so many.
+const MAX_UNMATCHED: f64 = 10.0;
+
+/// What the serving pods last showed is told from so many of their requests.
+const REMEMBERED: f64 = 500.0;
+
+#[derive(Clone, Debug, Default)]
+pub struct Odds {
+    tolerance: f64,
+    /// The logarithm of the odds for each of [`HARMFUL`]. None falls below 0, so good hours excuse nothing.
+    evidence: [f64; 4],
+    /// Each side's requests since all of those last stood at 0.
+    pub suspected: [Count; 2],
+    unweighed: Count,
+    /// The canary's requests since the serving pods last had one.
+    unmatched: f64,
+    last_shown: Count,
+}
+
+impl Odds {
+    pub fn new(tolerance: f64) -> Self {
+        Self { tolerance, ..Self::default() }
+    }
+
+    pub fn weigh(&mut self, canary: Count, serving: Count) {
+        let can_compare = serving.requests >= 0.5;
+        self.last_shown = self.last_shown.rolled(serving, REMEMBERED);
+        self.unweighed = self.unweighed + canary;
+        self.unmatched = if can_compare { 0.0 } else { self.unmatched + canary.requests };
+        if self.unweighed.requests < 0.5 || !(can_compare || self.unmatched >= MAX_UNMATCHED) {
+            return;
+        }
+
+        let canary = std::mem::take(&mut self.unweighed);
+        let usual = (self.last_shown.rate() * HARMLESS).max(self.tolerance);
+        for (evidence, harm) in self.evidence.iter_mut().zip(HARMFUL) {
+            let ratio =
+                if can_compare { against_serving(canary, serving, harm) } else { against_rate(canary, usual, harm) };
+            *evidence = (*evidence + ratio.min(MAX_RATIO.ln())).max(0.0);
+        }
+        self.suspected = [self.suspected[0] + canary, self.suspected[1] + serving];
+        // Errors within the tolerance are forgotten too, or they would dilute a later turn for the worse.
+        if self.evidence.iter().all(|evidence| *evidence <= 0.0) || self.suspected[0].rate() <= self.tolerance {
+            (self.evidence, self.suspected) = Default::default();
+        }
+    }
+
+    pub fn value(&self) -> f64 {
+        self.evidence.iter().map(|evidence| evidence.exp()).sum::<f64>() / 4.0
+    }
+
+    pub fn concern(&self) -> Concern {
+        match self.value() {
+            odds if odds > PROOF => Concern::Proven,
+            odds if odds >= GRAVE => Concern::Grave,
+            odds if odds > SUSPECT => Concern::Slight,
+            _ => Concern::None,
+        }
+    }
+
+    /// Whether it holds nothing against the canary, weighed or not.
+    pub fn is_blank(&self) -> bool {
+        self.suspected[0].bad + self.unweighed.bad <= 0.0
+    }
+}
+
+fn against_serving(canary: Count, serving: Count, harm: f64) -> f64 {
+    let share = |times: f64| times * canary.requests / (times * canary.requests + serving.requests);
+    log_ratio(canary.bad, serving.bad, [harm, HARMLESS].map(share))
+}
+
+fn against_rate(canary: Count, harmless: f64, harm: f64) -> f64 {
+    let rate = |times: f64| (harmless.max(0.001) * times / HARMLESS).min(0.999);
+    log_ratio(canary.bad, canary.requests - canary.bad, [harm, HARMLESS].map(rate))
+}
+
+fn log_ratio(hits: f64, misses: f64, [harmful, harmless]: [f64; 2]) -> f64 {
+    hits * (harmful / harmless).ln() + misses * ((1.0 - harmful) / (1.0 - harmless)).ln()
+}

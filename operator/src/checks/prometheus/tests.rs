@@ -1,0 +1,77 @@
+use serde_json::json;
+
+use super::{
+    Value::{NoSeries, NotANumber, Number},
+    *,
+};
+use crate::{
+    checks::fixtures::{assert_says, typed},
+    model::Evidence::{self, Blind, BothBad, Good, NeedsTraffic, Nothing, Worse},
+};
+
+const SUSPECT: Evidence = Evidence::Suspect { is_grave: true };
+const GOOD: Value = Number(0.5);
+const BAD: Value = Number(2.0);
+
+fn comparison() -> Comparison {
+    Comparison::new(&typed(json!({"query": "$pods", "max": 1})))
+}
+
+#[test]
+fn a_query_fails_on_three_bad_scrapes_in_a_row_while_the_serving_pods_are_good() {
+    let mut check = comparison();
+    for (values, at, expected) in [
+        ([NoSeries, NoSeries], 0, Blind),
+        ([NotANumber, NotANumber], 0, Nothing),
+        ([NoSeries, GOOD], 0, NeedsTraffic),
+        ([NotANumber, GOOD], 0, NeedsTraffic),
+        ([GOOD, BAD], 1, Good),
+        ([BAD, GOOD], 2, SUSPECT),
+        ([BAD, GOOD], 3, SUSPECT),
+        ([BAD, BAD], 4, BothBad),
+        ([BAD, NoSeries], 5, BothBad),
+        ([BAD, GOOD], 6, SUSPECT),
+        ([BAD, GOOD], 6, SUSPECT),
+        ([BAD, GOOD], 6, SUSPECT),
+        ([BAD, GOOD], 7, SUSPECT),
+        ([BAD, GOOD], 8, Worse),
+    ] {
+        let scrape = Some(Scrape { at: at.into(), age: 1.0 });
+        assert_eq!(check.take_in(values.map(Ok), scrape, true, 5.0).evidence, expected, "{values:?} at {at}");
+    }
+}
+
+#[test]
+fn where_scrapes_cannot_be_told_apart_a_minute_is_one_sample() {
+    let mut check = comparison();
+    assert_eq!((0..99).position(|_| check.take_in([Ok(BAD), Ok(GOOD)], None, true, 5.0).evidence == Worse), Some(24));
+}
+
+#[test]
+fn a_value_that_never_comes_an_old_one_and_an_error_on_either_side_are_blindness() {
+    let mut check = comparison();
+    assert_eq!(check.take_in([Ok(NoSeries), Ok(GOOD)], None, false, 900.0).evidence, NeedsTraffic);
+    assert_says(&check.take_in([Ok(NoSeries), Ok(GOOD)], None, true, 300.0), Blind, "scrapes the canary");
+    assert_says(&check.take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 200.0 }), true, 5.0), Blind, "old");
+    assert_says(&check.take_in([Ok(GOOD), Err("down".into())], None, true, 5.0), Blind, "down");
+    assert_eq!(check.take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 50.0 }), true, 5.0).lag.as_secs(), 50);
+}
+
+#[test]
+fn a_partial_answer_is_none() {
+    let read = |mut answer: Json| {
+        answer["data"] = json!({"resultType": "vector", "result": [{"value": [7, "0.5"]}]});
+        sample_in(&answer).ok()
+    };
+    assert_eq!(read(json!({"warnings": ["PromQL info: metric might not be a counter"]})), Some((7.0, GOOD)));
+    assert_eq!(read(json!({"warnings": ["no store matched"]})), None);
+    assert_eq!(read(json!({"isPartial": true})), None);
+}
+
+#[test]
+fn the_selector_that_names_the_pods_tells_their_scrapes() {
+    let query =
+        r#"up{job="a"} * histogram_quantile(0.9, sum by (le) (rate(http:seconds_bucket{a="b",pod=~"$pods"}[5m])))"#;
+    assert_eq!(selector_in(query), Some(r#"http:seconds_bucket{a="b",pod=~"$pods"}"#));
+    assert_eq!(selector_in("$pods"), None);
+}

@@ -1,0 +1,141 @@
+//! What a query's values for both sides amount to. Pure.
+
+use appstack::{PrometheusCheck, status::Measure};
+use k8s_openapi::jiff::SignedDuration;
+
+use crate::model::{Evidence, Reading};
+
+const BAD_IN_A_ROW: u32 = 3;
+
+/// Prometheus' default, for a query whose scrapes cannot be told.
+const USUAL_INTERVAL_SECONDS: f64 = 60.0;
+
+/// Prometheus goes on giving a pod's last value for five minutes. After this long, it is old.
+const LONGEST_INTERVAL_SECONDS: f64 = 150.0;
+
+/// A rate needs a new target to be found, and then two scrapes.
+const VALUE_DUE_SECONDS: f64 = 300.0;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    Number(f64),
+    /// As for a ratio of no requests.
+    NotANumber,
+    NoSeries,
+}
+
+/// An error says what to fix.
+pub type Answer = Result<Value, String>;
+
+/// By Prometheus' clock, in seconds.
+#[derive(Clone, Copy, Debug)]
+pub struct Scrape {
+    pub at: f64,
+    pub age: f64,
+}
+
+pub struct Comparison {
+    limits: [Option<f64>; 2],
+    /// The last scrapes in which the canary was bad, and the serving pods were good.
+    worse_in_a_row: u32,
+    last_scrape: Option<f64>,
+    seconds_since_counted: f64,
+    /// How long the canary has had traffic and no value.
+    seconds_unseen: f64,
+}
+
+impl Comparison {
+    pub const fn new(check: &PrometheusCheck) -> Self {
+        Self {
+            limits: [check.min, check.max],
+            worse_in_a_row: 0,
+            last_scrape: None,
+            seconds_since_counted: 0.0,
+            seconds_unseen: 0.0,
+        }
+    }
+
+    /// `scrape` is the canary's last, and `seconds` the time since the last call.
+    pub fn take_in(
+        &mut self,
+        answers: [Answer; 2],
+        scrape: Option<Scrape>,
+        has_traffic: bool,
+        seconds: f64,
+    ) -> Reading {
+        let values = match answers {
+            [Ok(canary), Ok(serving)] => [canary, serving],
+            [Err(why), _] | [_, Err(why)] => return Reading::of(Evidence::Blind, why),
+        };
+        self.seconds_since_counted += seconds;
+        let is_unseen = !matches!(values[0], Value::Number(_));
+        self.seconds_unseen =
+            if is_unseen { self.seconds_unseen + if has_traffic { seconds } else { 0.0 } } else { 0.0 };
+        let (evidence, message) = self.opinion(values, scrape);
+        let [canary, serving] = values.map(Value::measure);
+        let lag = SignedDuration::try_from_secs_f64(scrape.map_or(0.0, |it| it.age)).unwrap_or_default();
+        Reading { canary, serving, lag, ..Reading::of(evidence, message) }
+    }
+
+    fn opinion(&mut self, values: [Value; 2], scrape: Option<Scrape>) -> (Evidence, Option<String>) {
+        let [min, max] = self.limits;
+        let is_good = |value: f64| min.is_none_or(|min| value >= min) && max.is_none_or(|max| value <= max);
+        let past = "the canary is past the limit";
+        let (evidence, message) = match values {
+            [Value::NoSeries, Value::NoSeries] => (
+                Evidence::Blind,
+                "the query has no value for either side; try it in Prometheus. If it has none when all is well, end it \
+                 with: or vector(0)"
+                    .to_owned(),
+            ),
+            [Value::NotANumber | Value::NoSeries, Value::NotANumber] | [Value::NotANumber, Value::NoSeries] => {
+                (Evidence::Nothing, "the query has no number for either side, as when there are no requests".to_owned())
+            }
+            [Value::NotANumber | Value::NoSeries, _] if self.seconds_unseen < VALUE_DUE_SECONDS => {
+                (Evidence::NeedsTraffic, "the query has no value for the canary yet".to_owned())
+            }
+            [Value::NotANumber | Value::NoSeries, _] => (
+                Evidence::Blind,
+                format!("the query has a value for the serving pods only; see that Prometheus scrapes the canary. {}", Reading::NEEDS_USERS),
+            ),
+            _ if scrape.is_some_and(|it| it.age > LONGEST_INTERVAL_SECONDS) => {
+                (Evidence::Blind, "Prometheus has not scraped the canary for minutes, so its value is old".to_owned())
+            }
+            [Value::Number(canary), _] if is_good(canary) => {
+                self.worse_in_a_row = 0;
+                return (Evidence::Good, None);
+            }
+            [_, Value::Number(serving)] if is_good(serving) => {
+                self.count(scrape);
+                (if self.worse_in_a_row < BAD_IN_A_ROW { Evidence::Suspect { is_grave: true } } else { Evidence::Worse }, past.to_owned())
+            }
+            [_, serving] => {
+                self.worse_in_a_row = 0;
+                let why = if let Value::Number(_) = serving { "the serving pods do no better" } else { "the query has no value for the serving pods" };
+                (Evidence::BothBad, format!("{past}, and {why}"))
+            }
+        };
+        (evidence, Some(message))
+    }
+
+    /// One scrape is one sample, however often it is asked for.
+    fn count(&mut self, scrape: Option<Scrape>) {
+        let at = scrape.map(|it| it.at);
+        let is_new =
+            if at.is_some() { at > self.last_scrape } else { self.seconds_since_counted >= USUAL_INTERVAL_SECONDS };
+        if is_new || self.worse_in_a_row == 0 {
+            (self.worse_in_a_row, self.last_scrape, self.seconds_since_counted) = (self.worse_in_a_row + 1, at, 0.0);
+        }
+    }
+}
+
+impl Value {
+    /// With the four digits that matter.
+    fn measure(self) -> Option<Measure> {
+        let Self::Number(value) = self else { return None };
+        Some(Measure {
+            value: format!("{value:.3e}").parse::<f64>().ok().map(|it| it.to_string()),
+            ..Measure::default()
+        })
+    }
+}
