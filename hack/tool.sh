@@ -15,8 +15,9 @@ kubectl) package=kubernetes-client version=1.34.3 ;;
 lua) package=lua version=5.1.5 ;; # The language version that Argo CD embeds.
 prometheus) package=prometheus version=debian ;;
 promtool) package=promtool version=debian ;; # conda-forge's Prometheus comes without it.
+python) package=python version=3.13.9 ;;
 traefik) package=traefik version=3.7.1 ;;
-*) fail "usage: hack/tool.sh actionlint|helm|kubectl|lua|prometheus|promtool|traefik" ;;
+*) fail "usage: hack/tool.sh actionlint|helm|kubectl|lua|prometheus|promtool|python|traefik" ;;
 esac
 
 cd "$(dirname "$0")/.."

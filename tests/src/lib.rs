@@ -21,5 +21,7 @@ mod wait;
 pub use cluster::{ApiRequest, Cluster, Node, Operator, RealNode, SYSTEM_NAMESPACE, tools::external as tool};
 pub use parallel::in_parallel;
 pub use process::{Process, Scratch};
-pub use sandbox::{Exclusive, Prometheus, Recording, Run, Sandbox, Tally, Traefik, Traffic, cluster, http_get, scrape};
+pub use sandbox::{
+    Browser, Exclusive, Prometheus, Recording, Run, Sandbox, Tally, Traefik, Traffic, cluster, http_get, scrape,
+};
 pub use wait::{eventually, eventually_ok, eventually_within};

@@ -2,6 +2,7 @@
 
 #![expect(clippy::expect_used, reason = "the harness fails the test that calls it")]
 
+mod browser;
 mod commands;
 mod exclusive;
 mod gateway_api;
@@ -25,6 +26,7 @@ use kube::{Api, ResourceExt};
 use parking_lot::{Mutex, RecursiveRwLockReadGuard};
 use serde_json::Value;
 
+pub use self::browser::Browser;
 pub use self::commands::Run;
 pub use self::exclusive::Exclusive;
 pub use self::prometheus::Prometheus;

@@ -1,16 +1,17 @@
 //! Traefik, as a real Ingress and Gateway controller in a real node's network.
 //!
-//! Each one serves one sandbox on a port of its own, so tests can use the same host names side by side. They share
+//! Each one serves one sandbox on ports of its own, so tests can use the same host names side by side. They share
 //! only the Gateway API's kinds, a `GatewayClass` and the cluster's default `IngressClass`.
 
 use std::sync::Once;
 use std::{fs, thread};
 
 use anyhow::Result;
+use rcgen::CertifiedKey;
 use serde_json::{Value, json};
 
 use super::traffic::{self, LIGHT_HTTP_INTERVAL};
-use super::{Sandbox, Traffic, block_on, cluster, gateway_api};
+use super::{Browser, Sandbox, Traffic, block_on, cluster, gateway_api};
 use crate::cluster::{Node, Port, succeed, tools};
 use crate::process::Process;
 use crate::wait::{eventually, eventually_ok};
@@ -23,6 +24,7 @@ const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 pub struct Traefik {
     process: Process,
     port: Port,
+    tls_port: Port,
 }
 
 impl Traefik {
@@ -63,13 +65,27 @@ impl Traefik {
         Traffic::http(LIGHT_HTTP_INTERVAL, self.port.address, host.into())
     }
 
+    /// Puts a new certificate for `host` in the Secret `secret`, and returns a client that trusts only that.
+    #[track_caller]
+    pub fn browser(&self, sandbox: &Sandbox, host: &str, secret: &str) -> Browser {
+        let CertifiedKey { cert, signing_key } = rcgen::generate_simple_self_signed([host.into()]).expect("certify");
+        sandbox.put(&json!({
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {"name": secret},
+            "type": "kubernetes.io/tls",
+            "stringData": {"tls.crt": cert.pem(), "tls.key": signing_key.serialize_pem()},
+        }));
+        Browser::new(self.tls_port.address, host, cert.into()).expect("trust the certificate")
+    }
+
     fn spawn(sandbox: &Sandbox) -> Result<Self> {
-        let (name, port) = (format!("traefik-{}", sandbox.namespace()), Port::reserve()?);
+        let (name, port, tls_port) = (format!("traefik-{}", sandbox.namespace()), Port::reserve()?, Port::reserve()?);
         sandbox.put(&gateway(&port));
 
         // Not flags, since Traefik ignores those if it finds a file of the user's.
         let path = cluster().dir().join(format!("{name}.yaml"));
-        fs::write(&path, config(sandbox.namespace(), &port).to_string())?;
+        fs::write(&path, config(sandbox.namespace(), &port, &tls_port).to_string())?;
         let mut command = sandbox.command(tools::external("traefik")?);
         // If the tests run in a pod, this would win over the kubeconfig.
         command.arg("--configFile").arg(path).env_remove("KUBERNETES_SERVICE_HOST");
@@ -77,7 +93,7 @@ impl Traefik {
         let mut process = cluster().access.spawn(&name, &command)?;
         let programmed = ["wait", "gateway", Self::GATEWAY, "--for=condition=Programmed", "--timeout=5s"];
         process.wait_until(|_| succeed(sandbox.command("kubectl").args(programmed)).map(drop))?;
-        Ok(Self { process, port })
+        Ok(Self { process, port, tls_port })
     }
 }
 
@@ -90,12 +106,15 @@ impl Drop for Traefik {
 }
 
 /// Its timings are the defaults and it retries nothing, so it hides no failure.
-fn config(namespace: &str, port: &Port) -> Value {
+fn config(namespace: &str, port: &Port, tls_port: &Port) -> Value {
     json!({
         "global": {"checkNewVersion": false, "sendAnonymousUsage": false},
         "log": {"noColor": true},
         "accessLog": {"filters": {"statusCodes": ["400-599"]}},
-        "entryPoints": {"web": {"address": port.address.to_string()}},
+        "entryPoints": {
+            "web": {"address": port.address.to_string()},
+            "websecure": {"address": tls_port.address.to_string(), "http": {"tls": {}}},
+        },
         "providers": {
             // With a class named, it ignores an Ingress that has none, as most controllers do.
             "kubernetesIngress": {"namespaces": [namespace], "ingressClass": CLASS},

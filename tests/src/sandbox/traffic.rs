@@ -5,11 +5,13 @@ use std::net::SocketAddr;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use http::Response;
 use http::header::HOST;
 use http_body_util::{BodyExt, Empty};
 use hyper::body::Bytes;
 use hyper_util::rt::TokioIo;
 use k8s_openapi::api::core::v1::Service;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, JoinSet};
@@ -21,12 +23,12 @@ use crate::wait::eventually;
 
 const HTTP_INTERVAL: Duration = Duration::from_millis(20);
 pub(super) const LIGHT_HTTP_INTERVAL: Duration = Duration::from_millis(200);
-const HTTP_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const HTTP_TIMEOUT: Duration = Duration::from_secs(5);
 /// Enough to keep the pace while every request runs into its timeout.
 const HTTP_AT_ONCE: usize = 250;
-const LONGEST_RUN: Duration = Duration::from_mins(5);
+const LONGEST_RUN: Duration = Duration::from_mins(15);
 
-/// Requests that go on until this is stopped or dropped, or for five minutes.
+/// Requests that go on until this is stopped or dropped, or for 15 minutes.
 pub struct Traffic {
     stop: oneshot::Sender<()>,
     task: JoinHandle<Option<Tally>>,
@@ -44,7 +46,7 @@ pub struct Tally {
 
 impl Traffic {
     /// Starts `request` once every `interval`, with a serial number, while fewer than `at_once` are unanswered.
-    pub(super) fn of<F>(interval: Duration, at_once: usize, request: impl Fn(usize) -> F + Send + 'static) -> Self
+    pub fn of<F>(interval: Duration, at_once: usize, request: impl Fn(usize) -> F + Send + 'static) -> Self
     where
         F: Future<Output = Result<String>> + Send + 'static,
     {
@@ -147,16 +149,22 @@ pub fn http_get(address: SocketAddr, path: &str) -> Result<String> {
 pub(super) async fn get(address: SocketAddr, host: String, path: &str) -> Result<String> {
     // Anywhere else, the address could be someone's real machine.
     ensure!(cluster().node() == Node::Real, "only a real node has a network of its own");
-    let exchange = async {
-        let stream = TokioIo::new(TcpStream::connect(address).await?);
-        let (mut sender, connection) = hyper::client::conn::http1::handshake(stream).await?;
-        tokio::spawn(connection);
-        let request = http::Request::get(path).header(HOST, host).body(Empty::<Bytes>::new())?;
-        let response = sender.send_request(request).await?;
-        ensure!(response.status().is_success(), "answered {}", response.status());
-        Ok(String::from_utf8_lossy(&response.into_body().collect().await?.to_bytes()).into_owned())
-    };
-    time::timeout(HTTP_TIMEOUT, exchange).await.context("no answer in time")?
+    let answer = async { exchange(TcpStream::connect(address).await?, &host, path).await };
+    time::timeout(HTTP_TIMEOUT, answer).await.context("no answer in time")?.map(Response::into_body)
+}
+
+/// Sends one request. An answer that is no success is an error.
+pub(super) async fn exchange(
+    stream: impl AsyncRead + AsyncWrite + Send + Unpin + 'static,
+    host: &str,
+    path: &str,
+) -> Result<Response<String>> {
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(stream)).await?;
+    tokio::spawn(connection);
+    let request = http::Request::get(path).header(HOST, host).body(Empty::<Bytes>::new())?;
+    let (head, body) = sender.send_request(request).await?.into_parts();
+    ensure!(head.status.is_success(), "answered {}", head.status);
+    Ok(Response::from_parts(head, String::from_utf8_lossy(&body.collect().await?.to_bytes()).into_owned()))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ mod corpus;
 mod fixtures;
 mod matrix;
 mod pause;
+mod releases;
 mod soak;
 mod upgrade;
 
@@ -25,6 +26,8 @@ enum Trial {
     Soak(soak::Args),
     /// Measure the programs that were built beside this one
     Bench(bench::Args),
+    /// Ship good and bad releases of a Django shop, on a real node. It removes the installed operator
+    Releases(releases::Args),
     /// Store what this version writes under tests/fixtures/stored
     Fixtures,
     /// Hand stacks in every state from the released operator to this one
@@ -41,6 +44,7 @@ fn main() -> Result<()> {
         Trial::Pause => pause::run(),
         Trial::Soak(args) => soak::run(&args),
         Trial::Bench(args) => bench::run(&args),
+        Trial::Releases(args) => releases::run(&args),
         Trial::Fixtures => fixtures::run(),
         Trial::Upgrade { released } => upgrade::run(&released),
     }

@@ -1,0 +1,74 @@
+"""A small shop, set up as Django is in production. `make releases` ships good and bad releases of it.
+
+DELAY_MS is how long a page takes. FAULT names what is wrong with the pages, if anything.
+"""
+
+import os
+import secrets
+import time
+from enum import Enum
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.http import HttpRequest, HttpResponse
+from django.urls import include, path
+
+
+class Fault(Enum):
+    NONE = "none"
+    CHECKOUT = "checkout"
+    EMPTY = "empty"
+    ERRORS = "errors"
+
+
+FAULT = Fault(os.environ.get("FAULT", "none"))
+DELAY_MS = int(os.environ.get("DELAY_MS", "25"))
+
+settings.configure(
+    ALLOWED_HOSTS=["shop.example"],
+    INSTALLED_APPS=["django_prometheus"],
+    MIDDLEWARE=[
+        "django_prometheus.middleware.PrometheusBeforeMiddleware",
+        "django.middleware.security.SecurityMiddleware",
+        "django.middleware.common.CommonMiddleware",
+        "django_prometheus.middleware.PrometheusAfterMiddleware",
+    ],
+    ROOT_URLCONF=__name__,
+    SECRET_KEY=secrets.token_hex(),
+    SECURE_PROXY_SSL_HEADER=("HTTP_X_FORWARDED_PROTO", "https"),
+    SECURE_SSL_REDIRECT=True,
+    USE_I18N=False,
+)
+application = get_wsgi_application()
+
+
+def page(text: str, *, is_broken: bool) -> HttpResponse:
+    # Stands for the wait for a database.
+    time.sleep(DELAY_MS / 1000)
+    if is_broken:
+        raise RuntimeError("this release is broken")
+    response = HttpResponse("" if FAULT is Fault.EMPTY else f"<!doctype html><title>Shop</title><p>{text}</p>\n")
+    # Tells a page that is slow by its release from one that met a busy machine.
+    response["Server-Timing"] = f"db;dur={DELAY_MS}"
+    return response
+
+
+def products(_request: HttpRequest) -> HttpResponse:
+    return page("Tea, coffee and cocoa.", is_broken=FAULT is Fault.ERRORS)
+
+
+def checkout(_request: HttpRequest) -> HttpResponse:
+    return page("Thank you for your order.", is_broken=FAULT in (Fault.CHECKOUT, Fault.ERRORS))
+
+
+def health(_request: HttpRequest) -> HttpResponse:
+    """Answers well whatever the fault, so that every release turns Ready."""
+    return HttpResponse("ok\n", content_type="text/plain")
+
+
+urlpatterns = [
+    path("products", products, name="products"),
+    path("checkout", checkout, name="checkout"),
+    path("health", health, name="health"),
+    path("", include("django_prometheus.urls")),
+]

@@ -1,0 +1,78 @@
+//! The releases, and what must become of each.
+
+use serde_json::{Value, json};
+
+/// The advice for a counter that each gunicorn worker keeps for itself.
+const MULTIPROCESS: &str = "PROMETHEUS_MULTIPROC_DIR";
+
+pub struct Release {
+    pub name: &'static str,
+    /// What the release sets in the shop's environment.
+    pub change: &'static [(&'static str, &'static str)],
+    /// What the shop's environment has before and after it.
+    pub env: &'static [(&'static str, &'static str)],
+    pub canary: fn() -> Value,
+    pub operator: Operator,
+    /// Any of these is right.
+    pub endings: &'static [Ending],
+    pub most_harmed: usize,
+    /// Its median time, as a multiple of the baseline's.
+    pub most_time: Option<f64>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operator {
+    Installed,
+    Released,
+}
+
+/// With a word that the stack's message must have.
+#[derive(Clone, Copy, Debug)]
+pub enum Ending {
+    Released,
+    Undone(&'static str),
+    Held(&'static str),
+}
+
+const GOOD: Release = Release {
+    name: "good",
+    change: &[],
+    env: &[(MULTIPROCESS, "/tmp")],
+    canary: two_checks,
+    operator: Operator::Installed,
+    endings: &[Ending::Released],
+    most_harmed: 0,
+    most_time: None,
+};
+
+pub const BASELINE: Release = Release { name: "baseline", canary: || json!({}), operator: Operator::Released, ..GOOD };
+
+/// The longest come first, so that the others run beside them.
+pub static RELEASES: &[Release] = &[
+    BASELINE,
+    Release { name: "slow", change: &[("DELAY_MS", "300")], endings: &[Ending::Undone("slow")], ..GOOD },
+    Release { name: "good-unshared", env: &[], endings: &[Ending::Released, Ending::Held(MULTIPROCESS)], ..GOOD },
+    Release {
+        name: "checkout-unshared",
+        change: &[("FAULT", "checkout")],
+        env: &[],
+        endings: &[Ending::Undone(""), Ending::Held(MULTIPROCESS)],
+        most_harmed: usize::MAX,
+        ..GOOD
+    },
+    Release { most_time: Some(1.5), ..GOOD },
+    Release {
+        name: "checkout",
+        change: &[("FAULT", "checkout")],
+        endings: &[Ending::Undone("checkout")],
+        most_harmed: 25,
+        ..GOOD
+    },
+    Release { name: "empty", change: &[("FAULT", "empty")], endings: &[Ending::Undone("empty")], ..GOOD },
+    Release { name: "errors", change: &[("FAULT", "errors")], endings: &[Ending::Undone("500")], ..GOOD },
+];
+
+/// Their names are in the messages too, so they must not be among the words that [`Ending`] looks for.
+fn two_checks() -> Value {
+    json!({"checks": [{"name": "page", "httpGet": {"path": "/products"}}, {"name": "users", "errorRate": {}}]})
+}

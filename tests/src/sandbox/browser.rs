@@ -1,0 +1,47 @@
+//! A user who comes by HTTPS, through [`Traefik`](super::Traefik).
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use http::Response;
+use rustls::pki_types::{CertificateDer, ServerName};
+use rustls::{ClientConfig, RootCertStore};
+use tokio::net::TcpStream;
+use tokio::time;
+use tokio_rustls::TlsConnector;
+
+use super::block_on;
+use super::traffic::{HTTP_TIMEOUT, exchange};
+use crate::wait::eventually_ok;
+
+/// Asks one host for pages, each on a new connection.
+#[derive(Clone)]
+pub struct Browser {
+    address: SocketAddr,
+    host: ServerName<'static>,
+    tls: TlsConnector,
+}
+
+impl Browser {
+    pub(super) fn new(address: SocketAddr, host: &str, trusted: CertificateDer) -> Result<Self> {
+        let mut roots = RootCertStore::empty();
+        roots.add(trusted)?;
+        let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
+        Ok(Self { address, host: host.to_owned().try_into()?, tls: Arc::new(config).into() })
+    }
+
+    /// An answer that is no success is an error.
+    pub async fn get(&self, path: &str) -> Result<Response<String>> {
+        let answer = async {
+            let stream = self.tls.connect(self.host.clone(), TcpStream::connect(self.address).await?).await?;
+            exchange(stream, &self.host.to_str(), path).await
+        };
+        time::timeout(HTTP_TIMEOUT, answer).await.context("no answer in time")?
+    }
+
+    #[track_caller]
+    pub fn wait_for_answer(&self, path: &str) {
+        eventually_ok(&format!("{path} to answer by HTTPS"), || block_on(self.get(path)));
+    }
+}
