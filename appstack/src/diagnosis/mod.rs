@@ -9,7 +9,7 @@ mod tests;
 pub use containers::main_container;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 pub use limits::{Failing, Limits};
-pub use pod::{CanaryPod, LastLines, PodHealth};
+pub use pod::{CanaryPod, PodHealth};
 
 use crate::status::Reason;
 

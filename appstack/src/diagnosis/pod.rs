@@ -7,7 +7,6 @@ use k8s_openapi::{
     jiff::{SignedDuration, Timestamp},
 };
 use kube::ResourceExt;
-use serde::{Deserialize, Serialize};
 
 use super::{
     Crash, Diagnosis, Symptom,
@@ -44,14 +43,6 @@ pub struct PodHealth {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CanaryPod {
     pub address: Option<IpAddr>,
-}
-
-/// The end of a container's output, as the kubelet reports it when the container fails.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct LastLines {
-    pub pod: String,
-    pub container: String,
-    pub text: String,
 }
 
 impl PodHealth {

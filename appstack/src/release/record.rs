@@ -13,9 +13,7 @@ use super::{
     log::{LogEntry, Restarts},
     stored::{Unreadable, read_annotation},
 };
-use crate::{
-    AppStack, AppStackSpec, Digest, StringMap, diagnosis::LastLines, keys, render::PortTarget, status::Failure,
-};
+use crate::{AppStack, AppStackSpec, Digest, StringMap, keys, render::PortTarget, status::Failure};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Phase {
@@ -92,7 +90,7 @@ pub struct Record {
     pub failed_pod: Option<FailedPod>,
     /// A container's output, which 0.2.0 stored. It can hold a secret, so the next write of the record drops it.
     #[serde(skip_serializing)]
-    pub last_lines: Option<LastLines>,
+    pub last_lines: Option<Value>,
     /// The pods that served were failing too, so the failure may not have been its own.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shared_trouble: bool,

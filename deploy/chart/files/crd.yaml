@@ -1980,29 +1980,37 @@ spec:
                             errorRate:
                               description: "Compares the share of failed requests, from a counter in the pods' own metrics."
                               properties:
-                                counter: {"description":"The name of a counter of requests, such as `http_requests_total`.","type":"string"}
+                                by: {"description":"The label that names a route. Each route is judged too. Defaults to a well-known one, such as `route` or `view`.","type":"string"}
+                                counter: {"description":"The name of a counter of requests, such as `http_requests_total`. Defaults to a well-known one that the serving pods have.","type":"string"}
                                 errors:
                                   additionalProperties: {"type":"string"}
-                                  description: "For each label, a regular expression. A series counts as errors if all of them match whole values. Defaults to `5..` in `code`, `status`, `status_code` or `http_response_status_code`."
+                                  description: "For each label, a regular expression. A series counts as errors if all of them match whole values. Defaults to the server's faults among the HTTP statuses or gRPC codes in a label such as `code` or `status`."
                                   type: "object"
+                                httpHeaders:
+                                  description: "Headers to send, as in `httpGet`."
+                                  items: {"properties":{"name":{"description":"The header field name.","type":"string"},"value":{"description":"The header field value","type":"string"}},"required":["name","value"],"type":"object"}
+                                  type: "array"
+                                maxSlowdown: {"description":"A sample is slow if the canary's mean time is over this many times the serving pods', and 100 ms more. Defaults to 2. With 0, time is not judged.","format":"double","type":"number"}
                                 minRequests: {"description":"A step with traffic is held until the canary has had this many requests from users. Defaults to 0.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                                 path: {"description":"The path of the metrics. Defaults to `/metrics`.","type":"string"}
                                 port: {"description":"The name or number of the port that serves the metrics. Defaults to the first.","x-kubernetes-int-or-string":true}
+                                scheme: {"description":"`HTTP`, the default, or `HTTPS`. As in a probe, the certificate is not checked.","type":"string"}
+                                timer: {"description":"The name of a histogram or summary of the requests' times, without `_sum`. Defaults to a well-known one.","type":"string"}
                                 tolerancePercent: {"description":"A canary with no more than this percentage of errors never fails. Defaults to 1.","format":"double","type":"number"}
-                              required: ["counter"]
                               type: "object"
                             httpGet:
                               description: "A request that is sent to the canary and to the serving pods, before traffic and throughout."
                               properties:
                                 bodyContains: {"description":"Text that a good answer has in its first MiB.","type":"string"}
                                 httpHeaders:
-                                  description: "Headers to send."
+                                  description: "Headers to send. They replace the `Host` and `X-Forwarded-Proto` that follow from the Ingress or the route."
                                   items: {"properties":{"name":{"description":"The header field name.","type":"string"},"value":{"description":"The header field value","type":"string"}},"required":["name","value"],"type":"object"}
                                   type: "array"
+                                maxSlowdown: {"description":"A sample is slow if the canary's mean time is over this many times the serving pods', and 100 ms more. Defaults to 2. With 0, time is not judged.","format":"double","type":"number"}
                                 path: {"description":"The path to ask for. Defaults to `/`.","type":"string"}
                                 port: {"description":"The name or number of a port that the pod declares. Defaults to the first.","x-kubernetes-int-or-string":true}
                                 scheme: {"description":"`HTTP`, the default, or `HTTPS`. As in a probe, the certificate is not checked.","type":"string"}
-                                status: {"description":"The status code of a good answer. Defaults to any from 200 to 399.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
+                                status: {"description":"The status code of a good answer. Defaults to any from 200 to 299.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                                 timeoutSeconds: {"description":"How long an answer may take, up to 10. Defaults to 2.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                               type: "object"
                             job:
@@ -2201,6 +2209,12 @@ spec:
                           required: ["percent"]
                           type: "object"
                         type: "array"
+                      warmupSeconds:
+                        description: "For this long after a canary pod is ready, `httpGet` and `errorRate` count nothing against it. Defaults to 10."
+                        format: "int32"
+                        maximum: 2147483647
+                        minimum: -2147483648
+                        type: "integer"
                     type: "object"
                   failAfterRestarts: {"description":"How many restarts of one container fail the release. Defaults to 2.","format":"int32","maximum":2147483647,"minimum":-2147483648,"type":"integer"}
                   failAfterSeconds:
@@ -2922,16 +2936,18 @@ spec:
                           description: "What was measured of the canary."
                           properties:
                             bad: {"description":"How many of them were bad.","format":"int64","type":"integer"}
+                            milliseconds: {"description":"Their mean time in the latest sample.","format":"int64","type":"integer"}
                             requests: {"description":"How many requests were counted.","format":"int64","type":"integer"}
                             value: {"description":"The latest value of a query.","type":"string"}
                           type: "object"
                         message: {"description":"Why, where the numbers do not say.","type":"string"}
                         name: {"description":"The check's name.","type":"string"}
-                        result: {"description":"`Passing`, `Failing`, `Inconclusive`, `Unavailable` or `NoData`.","type":"string"}
+                        result: {"description":"`Passing`, `Undecided`, `Failing`, `Inconclusive`, `Unavailable` or `NoData`.","type":"string"}
                         serving:
                           description: "What was measured of the serving pods."
                           properties:
                             bad: {"description":"How many of them were bad.","format":"int64","type":"integer"}
+                            milliseconds: {"description":"Their mean time in the latest sample.","format":"int64","type":"integer"}
                             requests: {"description":"How many requests were counted.","format":"int64","type":"integer"}
                             value: {"description":"The latest value of a query.","type":"string"}
                           type: "object"

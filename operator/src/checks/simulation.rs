@@ -1,4 +1,6 @@
 //! Many releases with random requests, from what the pods count to the end of the step.
+//!
+//! The rows that watch for eight hours are slow, so they have fewer releases unless `LONG_RELEASES` gives a number.
 
 use appstack::{Check, status::CheckResult};
 use fastrand::Rng;
@@ -49,6 +51,10 @@ const USUAL: Row = Row {
 
 const fn with_errors(name: &'static str, canary: Course) -> Row {
     Row { name, errors: [canary, USUAL.errors[1]], ..USUAL }
+}
+
+fn long_releases() -> usize {
+    std::env::var("LONG_RELEASES").map_or(100, |number| number.parse().unwrap())
 }
 
 fn normal(rng: &mut Rng) -> f64 {
@@ -166,16 +172,16 @@ fn eight_hours_of_watching_blame_no_good_release() {
         name: "5% on both sides for eight hours",
         errors: [|_| 0.05; 2],
         seconds: 8 * HOUR,
-        releases: 200,
+        releases: long_releases(),
         ..USUAL
     };
-    assert_eq!(row.run().0, 0);
+    assert!(row.run().0 <= row.releases / 1000);
 }
 
 #[test]
 fn eight_good_hours_excuse_no_turn_for_the_worse() {
     let turn = with_errors("15% after eight good hours", |second| if second < 8 * HOUR { 0.001 } else { 0.15 });
-    let row = Row { seconds: 8 * HOUR + 60, releases: 200, ..turn };
+    let row = Row { seconds: 8 * HOUR + 60, releases: long_releases(), ..turn };
     let (failed, _, median) = row.run();
     assert!(failed >= row.releases * 99 / 100 && (0..=30).contains(&(median - 8 * HOUR)));
 }

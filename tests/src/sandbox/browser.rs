@@ -27,6 +27,7 @@ impl Browser {
     pub(super) fn new(address: SocketAddr, host: &str, trusted: CertificateDer) -> Result<Self> {
         let mut roots = RootCertStore::empty();
         roots.add(trusted)?;
+        #[expect(deprecated, reason = "ring, our only provider, has no post-quantum key exchange")]
         let config = ClientConfig::builder().with_root_certificates(roots).with_no_client_auth();
         Ok(Self { address, host: host.to_owned().try_into()?, tls: Arc::new(config).into() })
     }
