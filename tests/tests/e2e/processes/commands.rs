@@ -86,3 +86,23 @@ fn ctrl_c_leaves_nothing_behind_and_a_detached_run_cleans_up_after_itself() {
     let job = sandbox.list::<Job>().remove(0).spec.unwrap();
     assert_eq!((job.active_deadline_seconds, job.ttl_seconds_after_finished), (Some(60), Some(86_400)));
 }
+
+#[test]
+fn no_scheduled_run_starts_beside_one_that_was_started_by_hand() {
+    let mut spec = shop(1);
+    let endless = json!({"name": "report", "schedule": "0 3 1 1 *", "command": ["shop", "work"]});
+    json_patch::merge(&mut spec, &json!({"replicas": 1, "preDeploy": null, "workers": null, "cronJobs": [endless]}));
+    let sandbox = serving(spec);
+    let name = sandbox.kubectl(&["appstack", "run", "shop", "--cron-job=report", "--detach"]).ok().stdout;
+
+    let overdue = r#"{"status": {"lastScheduleTime": "2020-01-01T03:00:00Z"}}"#;
+    sandbox.kubectl(&["patch", "cronjob/shop-report", "--subresource=status", "--type=merge", "-p", overdue]).ok();
+
+    let decision = eventually("the controller to decide", || {
+        let mut reasons = sandbox.events("CronJob", "shop-report").into_iter().filter_map(|event| event.reason);
+        reasons.find(|reason| ["JobAlreadyActive", "SuccessfulCreate"].contains(&&**reason))
+    });
+    assert_eq!((&*decision, sandbox.list::<Job>().len()), ("JobAlreadyActive", 1));
+    sandbox.kubectl(&["delete", name.trim()]).ok();
+    eventually("the overdue run", || sandbox.list::<Job>().pop());
+}

@@ -134,8 +134,8 @@ fn autoscaling_without_enabled_is_refused_but_a_stored_one_runs_and_can_be_edite
     let mut restored = manifest("api", &spec("api:1"));
     restored["metadata"]["labels"] = json!({"velero.io/restore-name": "shop"});
     submit(&sandbox, &["apply"], &restored).ok();
-    sandbox.wait_ready("api");
     sandbox.kubectl(&["label", "appstack/api", "velero.io/restore-name-"]).ok();
+    sandbox.wait_ready("api");
 
     let diff = submit(&sandbox, &["appstack", "diff"], &manifest("api", &spec("api:2")));
     assert!(diff.stdout.contains("api:2"), "{diff:?}");

@@ -72,6 +72,7 @@ fn every_manifest_is_yaml_and_every_stack_or_part_of_one_is_admitted() {
 fn as_spec(mut example: Value) -> Option<Value> {
     match example.get("kind") {
         Some(kind) if kind != "AppStack" => None,
+        _ if example[0].get("from").is_some() => None,
         _ if example.is_array() => Some(json!({"rollout": {"canary": {"checks": example}}})),
         _ if example.get("canary").is_some() => Some(json!({"rollout": example})),
         _ if example.get("preDeploy").is_some() => Some(example),

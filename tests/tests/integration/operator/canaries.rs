@@ -138,8 +138,8 @@ fn a_job_is_given_the_canarys_address_and_its_failure_is_the_releases() {
 
     let failure = sandbox.wait_reason("api", Reason::RolledBack).status.unwrap().last_failure.unwrap();
     assert!(failure.reason == "CheckFailed" && failure.message.contains("code 1"), "{failure:?}");
-    let canary = all_pods.versions().into_iter().rfind(|pod| pod.labels().contains_key(keys::CANARY)).unwrap();
-    let host = json!({"name": "CANARY_HOST", "value": canary.status.unwrap().pod_ip});
+    let canaries = all_pods.versions().into_iter().filter(|pod| pod.labels().contains_key(keys::CANARY));
+    let host = json!({"name": "CANARY_HOST", "value": canaries.filter_map(|pod| pod.status?.pod_ip).next().unwrap()});
     assert_eq!(json!(sandbox.list::<Job>()[0].spec)["template"]["spec"]["containers"][0]["env"], json!([host]));
 
     sandbox.apply_stack("api", tried("3", &smoke("smoke:1")));

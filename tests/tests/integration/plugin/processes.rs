@@ -1,6 +1,5 @@
 //! The verbs on a stack with workers and cron jobs. Those that need a real container are among the end-to-end tests.
 
-use appstack_tests::eventually;
 use k8s_openapi::api::apps::v1::Deployment;
 use k8s_openapi::api::batch::v1::{CronJob, Job};
 use k8s_openapi::api::core::v1::Pod;
@@ -106,22 +105,14 @@ fn a_cron_job_runs_now_unless_it_is_running() {
 }
 
 #[test]
-fn no_scheduled_run_starts_beside_one_that_was_started_by_hand() {
+fn a_run_that_an_editor_starts_by_hand_is_listed_as_its_cron_jobs() {
     let sandbox = running(whole("mail:1"));
     let editor = roles::holder_of(&sandbox, "edit");
+
     let name = plugin(&sandbox, &format!("run api --cron-job report --detach {editor}")).ok().stdout;
 
-    // Now a run is overdue.
-    let overdue = r#"{"status": {"lastScheduleTime": "2020-01-01T03:00:00Z"}}"#;
-    sandbox.kubectl(&["patch", "cronjob/api-report", "--subresource=status", "--type=merge", "-p", overdue]).ok();
-
-    let decision = eventually("the controller to decide", || {
-        let mut reasons = sandbox.events("CronJob", "api-report").into_iter().filter_map(|event| event.reason);
-        reasons.find(|reason| ["JobAlreadyActive", "SuccessfulCreate"].contains(&&**reason))
-    });
-    assert_eq!((&*decision, sandbox.list::<Job>().len()), ("JobAlreadyActive", 1));
-    sandbox.kubectl(&["delete", name.trim()]).ok();
-    eventually("the overdue run", || sandbox.list::<Job>().pop());
+    let active = json!(sandbox.get::<CronJob>("api-report").unwrap().status)["active"].take();
+    assert_eq!(active[0]["name"], name.trim().trim_start_matches("job.batch/"));
 }
 
 #[test]
