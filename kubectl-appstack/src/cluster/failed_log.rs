@@ -48,12 +48,12 @@ impl Cluster {
 
     /// The same for a report, which goes on without them.
     pub async fn last_words(&self, failed: &Revision, tail: i64) -> Option<LastWords> {
-        let read = patiently(async {
+        let read = patiently(Box::pin(async {
             let Some(FailedLog { pod, container, lines }) = self.failed_log(failed, Some(tail)).await? else {
                 return Ok(None);
             };
             Ok(Some(LastWords::Read { pod, container, lines: lines.try_collect().await? }))
-        });
+        }));
         read.await.unwrap_or_else(|error| Some(LastWords::Unread(error.to_string())))
     }
 

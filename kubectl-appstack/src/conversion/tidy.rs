@@ -67,7 +67,7 @@ pub fn tidied(object: &Value) -> Value {
         Some(ChildKind::HttpRoute) => tidy_route(spec),
         Some(ChildKind::CronJob) => tidy_cron_job(spec),
         Some(ChildKind::DisruptionBudget) => {
-            remove(spec, &vec![("unhealthyPodEvictionPolicy", json!("IfHealthyBudget"))])
+            remove(spec, &vec![("unhealthyPodEvictionPolicy", json!("IfHealthyBudget"))]);
         }
         Some(ChildKind::Ingress | ChildKind::Job) | None => {}
     }

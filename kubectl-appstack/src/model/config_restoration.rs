@@ -111,7 +111,7 @@ mod tests {
         now["data"]["ours"] = json!("3");
         assert_eq!(some.patch_for(&now), None);
         assert_eq!(some.unclaimed_deletions().count(), 0);
-        assert_eq!(Vec::from_iter(restoration(None).unwrap().unclaimed_deletions()), ["new"]);
+        assert_eq!(restoration(None).unwrap().unclaimed_deletions().collect::<Vec<_>>(), ["new"]);
         assert!(restoration(Some(&["absent"])).is_none());
     }
 

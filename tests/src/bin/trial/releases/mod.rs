@@ -55,8 +55,8 @@ pub fn run(args: &Args) -> Result<()> {
     appstack_tests::Run::of(system.command("ctr").args(["images", "import"]).arg(&args.image)).ok();
 
     let ship_all = |operator| {
-        let releases = chosen.iter().filter(|release| release.operator == operator);
-        let runs = releases.flat_map(|release| iter::repeat_n(*release, args.runs.get()));
+        let its_own = chosen.iter().filter(|release| release.operator == operator);
+        let runs = its_own.flat_map(|release| iter::repeat_n(*release, args.runs.get()));
         // A run that breaks down has said why, and the others are still worth having.
         in_parallel(args.at_once.get(), runs, |it| panic::catch_unwind(|| shop::ship(it, &released)).inspect(tell).ok())
     };
@@ -67,7 +67,8 @@ pub fn run(args: &Args) -> Result<()> {
     }
 
     let wrong = runs.iter().filter(|run| run.as_ref().is_none_or(|run| run.check().is_err())).count();
-    let of = |release: &Release| Vec::from_iter(runs.iter().flatten().filter(|run| run.release.name == release.name));
+    let of =
+        |release: &Release| runs.iter().flatten().filter(|run| run.release.name == release.name).collect::<Vec<_>>();
     println!("\n| Release | Outcome | Median time | Longest | Requests harmed in each run |\n|---|---|---|---|---|");
     let rows: Vec<(_, Vec<_>)> = chosen.iter().map(|release| (*release, of(release))).collect();
     for (release, runs) in &rows {

@@ -100,6 +100,8 @@ fn workers(mail_image: &str) -> Value {
     ])
 }
 
-fn cron_job_specs(sandbox: &Sandbox) -> Value {
-    sandbox.list::<CronJob>().iter().map(|cron_job| json!(cron_job.spec)).collect()
+/// Without the policy by which 0.2.0 copied a crash's output: the next release takes that out, which restarts nothing.
+fn cron_job_specs(sandbox: &Sandbox) -> Vec<String> {
+    let spec = |cron_job: &CronJob| json!(cron_job.spec).to_string().replace("FallbackToLogsOnError", "File");
+    sandbox.list::<CronJob>().iter().map(spec).collect()
 }
