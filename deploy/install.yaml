@@ -2065,7 +2065,7 @@ spec:
                                 port: {"description":"The name or number of the port that serves the metrics. Defaults to the first.","x-kubernetes-int-or-string":true}
                                 scheme: {"description":"`HTTP`, the default, or `HTTPS`. As in a probe, the certificate is not checked.","type":"string"}
                                 timer: {"description":"The name of a histogram or summary of the requests' times, without `_sum`. Defaults to a well-known one.","type":"string"}
-                                tolerancePercent: {"description":"A canary with no more than this percentage of errors never fails. Defaults to 1.","format":"double","type":"number"}
+                                tolerancePercent: {"description":"With no more than this percentage of errors, only a broken route or slowness fails a canary. Defaults to 1.","format":"double","type":"number"}
                               type: "object"
                             httpGet:
                               description: "A request that is sent to the canary and to the serving pods, before traffic and throughout."
@@ -3198,6 +3198,14 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, patch, delete]
+  # To open a canary's readiness gate, where a Service that the stack does not own selects it.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
+  # Read before a label is left out of a worker that such a Service selects.
+  - apiGroups: [networking.k8s.io]
+    resources: [networkpolicies]
+    verbs: [list]
   - apiGroups: [""]
     resources: [limitranges]
     verbs: [list, watch]

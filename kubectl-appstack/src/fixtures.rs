@@ -1,6 +1,6 @@
 //! Stacks and revisions for this crate's tests.
 
-use appstack::release::{Phase, Record, Revision};
+use appstack::release::{Origin, Phase, Revision};
 use appstack::render::NamespaceDefaults;
 use appstack::{AppStack, Digest};
 use k8s_openapi::jiff::Timestamp;
@@ -79,18 +79,14 @@ pub fn revisions() -> Revisions {
             &[("settings".into(), Some(Digest::of(&config)))].into(),
             NamespaceDefaults::default(),
         );
-        let record = Record {
-            sequence: number,
-            previous,
-            changed_by: Some("ci".into()),
-            opened_at: DAYS_AGO.parse().unwrap(),
-            phase: Phase::Stable,
-            ..Record::default()
-        };
-        revision.record = match number {
-            7 => Record { phase: Phase::Failed, rolled_back_to: previous, failure: object(failure()), ..record },
-            _ => record,
-        };
+        let record = &mut revision.record;
+        let opened_at = DAYS_AGO.parse().unwrap();
+        record.origin = Origin { previous, changed_by: Some("ci".into()), opened_at, ..Origin::default() };
+        (record.wanted.sequence, record.progress.phase) = (number, Phase::Stable);
+        if number == 7 {
+            (record.progress.phase, record.progress.rolled_back_to) = (Phase::Failed, previous);
+            record.past.failure = object(failure());
+        }
         (revision.number, previous) = (number, Some(revision.id));
         object(revision.to_object(&stack))
     });

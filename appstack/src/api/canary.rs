@@ -96,7 +96,7 @@ pub struct ErrorRateCheck {
     pub scheme: Option<String>,
     /// Headers to send, as in `httpGet`.
     pub http_headers: Option<Vec<HTTPHeader>>,
-    /// A canary with no more than this percentage of errors never fails. Defaults to 1.
+    /// With no more than this percentage of errors, only a broken route or slowness fails a canary. Defaults to 1.
     pub tolerance_percent: Option<f64>,
     /// A step with traffic is held until the canary has had this many requests from users. Defaults to 0.
     pub min_requests: Option<i32>,

@@ -53,7 +53,8 @@ pub const EXIT_CODE: &str = "apps.htunn.io/exit-code";
 /// The only label on the pod that is kept of a failed release: the name of its stack.
 pub const FAILED_OF: &str = "apps.htunn.io/failed-of";
 
-/// A readiness gate on a Job's pod. Nothing ever opens it, so no Service sends the pod traffic.
+/// A readiness gate that keeps every Service from sending a pod traffic. On a Job's pod it is never opened. On a canary's
+/// it is open while the canary is to have traffic.
 pub const TAKES_TRAFFIC: &str = "apps.htunn.io/takes-traffic";
 
 /// Label on canary pods: the name of their stack.

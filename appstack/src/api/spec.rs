@@ -10,7 +10,7 @@ use serde_with::skip_serializing_none;
 
 use super::embedded::without_placeholders;
 use crate::{
-    AppStackStatus, Autoscaling, Canary, Check, CronJob, Dependency, DisruptionBudget, HttpRouteSection,
+    AppStackStatus, Autoscaling, Canary, CanaryStep, Check, CronJob, Dependency, DisruptionBudget, HttpRouteSection,
     IngressSection, Member, Metadata, PodSection, Process, RolloutSection, ServiceSection, StringMap, Worker,
 };
 
@@ -153,6 +153,11 @@ impl AppStackSpec {
 
     pub fn checks(&self) -> &[Check] {
         self.rollout().canary.as_ref().map_or(&[], Canary::checks)
+    }
+
+    /// Empty if it asks for no canaries.
+    pub fn canary_steps(&self) -> &[CanaryStep] {
+        self.rollout().canary.as_ref().map_or(&[], Canary::steps)
     }
 
     pub fn dependencies(&self) -> &[Dependency] {

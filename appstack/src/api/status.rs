@@ -264,6 +264,8 @@ api_names! {
         SecretMissing,
         /// A ConfigMap snapshot that the serving pods read has been deleted.
         SnapshotMissing,
+        /// A Service that the stack does not own sends requests to a worker that cannot answer them.
+        ServiceSelectsWorker,
         /// The selected profile does not exist, or its time cannot be read.
         InvalidScalingProfile,
         /// The release finished earlier, and some of its pods have stopped serving since.

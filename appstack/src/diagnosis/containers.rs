@@ -139,13 +139,29 @@ impl<'a> Observation<'a> {
         })
     }
 
-    /// Whether it last exited with 0 after some time at work, as a queue worker with a time limit does.
-    pub fn has_ended_a_shift(&self) -> bool {
+    /// Whether it last exited with 0 after some time at work, as a queue worker with a time limit does. One that never passed
+    /// its probes was not at work: the pod's readiness has then not changed since the run began.
+    pub fn has_ended_a_shift(&self, readiness_changed_at: Option<Timestamp>) -> bool {
+        let is_probed = self.spec.readiness_probe.is_some() || self.spec.startup_probe.is_some();
         let lasted = |exit: &ContainerStateTerminated| {
             Some(exit.finished_at.as_ref()?.0.duration_since(exit.started_at.as_ref()?.0))
         };
         let exit = self.exits().next().filter(|exit| !self.is_meant_to_end && exit.exit_code == 0);
-        exit.and_then(lasted) >= Some(SHORTEST_SHIFT)
+        exit.and_then(lasted) >= Some(SHORTEST_SHIFT) && (!is_probed || readiness_changed_at > self.last_run_began())
+    }
+
+    /// Whether it only waits for its next shift.
+    pub fn is_resting(&self) -> bool {
+        self.is_down() && self.refusal_to_start().is_none()
+    }
+
+    /// When its last run began, if it has a probe for which the kubelet stops it.
+    pub fn killable_since(&self) -> Option<Timestamp> {
+        self.last_run_began().filter(|_| self.spec.liveness_probe.is_some() || self.spec.startup_probe.is_some())
+    }
+
+    fn last_run_began(&self) -> Option<Timestamp> {
+        Some(self.exits().next()?.started_at.as_ref()?.0)
     }
 
     /// Whether it is ready, or is an init container that has done its work.

@@ -35,6 +35,8 @@ pub struct PodHealth {
     /// A container of a pod that takes no requests has exited with 0 after some time at work. That is no crash, unless
     /// the kubelet stopped it, and between two such shifts the pod counts as ready.
     pub shift_end: Option<Box<Crash>>,
+    /// When that shift began, if the kubelet may have ended it for a probe. Only an event can say whether it did.
+    pub killable_since: Option<Timestamp>,
     pub symptom: Option<Symptom>,
     /// Its volumes are not all mounted yet. Only an event can say why.
     pub is_mounting: bool,
@@ -43,17 +45,23 @@ pub struct PodHealth {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CanaryPod {
     pub address: Option<IpAddr>,
+    /// `None` for a pod without our readiness gate.
+    pub is_gate_open: Option<bool>,
 }
 
 impl PodHealth {
     pub fn of(pod: &Pod) -> Self {
         let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref());
         let has_ended = matches!(phase, Some("Failed" | "Succeeded"));
+        let mut gates = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten());
+        let is_gated = gates.any(|gate| gate.condition_type == keys::TAKES_TRAFFIC);
+        let gate = pod.status.as_ref().and_then(|status| condition(status, keys::TAKES_TRAFFIC));
         let mut health = Self {
             name: pod.name_any(),
             revision: pod.labels().get(keys::REVISION).and_then(|label| label.parse().ok()),
             canary: pod.labels().contains_key(keys::CANARY).then(|| CanaryPod {
                 address: pod.status.as_ref().and_then(|status| status.pod_ip.as_ref()?.parse().ok()),
+                is_gate_open: is_gated.then(|| gate.is_some_and(|gate| gate.status == "True")),
             }),
             is_over: has_ended || pod.metadata.deletion_timestamp.is_some(),
             stops_by: pod.metadata.deletion_timestamp.as_ref().filter(|_| !has_ended).map(|time| time.0),
@@ -68,18 +76,18 @@ impl PodHealth {
 
         let derived = pod.annotations().get(keys::DERIVED).map_or("", String::as_str);
         let is_derived = |default: Derived| derived.split(',').any(|name| name == default.as_str());
-        // A Job's pod is never Ready, and that is as it should be.
-        let is_gated = spec.readiness_gates.iter().flatten().any(|gate| gate.condition_type == keys::TAKES_TRAFFIC);
+        // Our own gate keeps a pod from being Ready, and says nothing of its health.
         let ready = condition(status, if is_gated { "ContainersReady" } else { "Ready" });
         health.ready_since = ready.filter(|ready| ready.status == "True").and_then(changed_at);
         health.running_since = containers.iter().filter_map(Observation::running_since).max();
         let may_rest = pod.labels().contains_key(keys::PROCESS) || !takes_requests(spec, is_derived(Derived::PreStop));
         let (in_shifts, others): (Vec<_>, Vec<_>) =
-            containers.iter().partition(|it| may_rest && it.has_ended_a_shift());
+            containers.iter().partition(|it| may_rest && it.has_ended_a_shift(ready.and_then(changed_at)));
         health.crash = others.iter().filter_map(|it| it.crash()).max_by_key(|crash| (crash.restarts, crash.at));
         health.shift_end = in_shifts.first().and_then(|it| it.crash()).map(Box::new);
+        health.killable_since = in_shifts.iter().find_map(|it| it.killable_since());
         let is_sound =
-            in_shifts.iter().all(|it| it.is_ready() || it.is_down()) && others.iter().all(|it| it.is_ready());
+            in_shifts.iter().all(|it| it.is_ready() || it.is_resting()) && others.iter().all(|it| it.is_ready());
         if health.shift_end.is_some() && is_sound {
             health.ready_since = status.start_time.as_ref().map(|time| time.0);
         }
@@ -127,6 +135,11 @@ impl PodHealth {
     pub fn note_kill(&mut self) {
         let Some(mut crash) = self.shift_end.take() else { return };
         crash.diagnosis.message.push_str(", when the kubelet stopped it for failing its liveness or startup probe");
+        if crash.is_down {
+            let symptom =
+                Symptom { diagnosis: crash.diagnosis.clone(), since: crash.at, allowance: SignedDuration::ZERO };
+            (self.ready_since, self.symptom) = (None, Some(symptom));
+        }
         self.crash.get_or_insert(*crash);
     }
 

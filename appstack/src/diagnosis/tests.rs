@@ -197,11 +197,16 @@ fn the_main_container_is_found_behind_an_injected_one() {
 
 #[test]
 fn an_exit_with_0_after_some_work_is_no_crash_in_a_pod_that_takes_no_requests() {
-    let worker = json!({"metadata": {"labels": {"apps.htunn.io/process": "mail"}}});
+    let unready_since = |second| {
+        let conditions = json!([{"type": "Ready", "status": "False", "lastTransitionTime": at(second)}]);
+        json!({"metadata": {"labels": {"apps.htunn.io/process": "mail"}}, "status": {"conditions": conditions}})
+    };
+    let (worker, never_ready) = (unready_since(0), unready_since(-41));
     let portless = json!({"spec": {"containers": [{"name": "api"}]}});
     for (edit, code, seconds, is_crash) in [
         (&worker, 0, 40, false),
         (&portless, 0, 10, false),
+        (&never_ready, 0, 40, true),
         (&worker, 0, 9, true),
         (&worker, 1, 40, true),
         (&json!({}), 0, 40, true),
@@ -211,6 +216,6 @@ fn an_exit_with_0_after_some_work_is_no_crash_in_a_pod_that_takes_no_requests() 
         let mut pod = pod("api", status, edit);
         assert_eq!([pod.crash.is_some(), pod.ready_since.is_none(), said(&pod, 99).is_some()], [is_crash; 3], "{edit}");
         pod.note_kill();
-        assert!(pod.crash.is_some());
+        assert!(pod.crash.is_some() && pod.ready_since.is_none());
     }
 }

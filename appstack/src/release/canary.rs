@@ -1,11 +1,13 @@
 //! What a record says of its attempt's canary.
 
+use std::fmt;
+
 use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
 use super::{History, Phase, Revision};
-use crate::status::CheckStatus;
+use crate::{Role, status::CheckStatus};
 
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,49 +15,89 @@ use crate::status::CheckStatus;
 pub struct CanaryRecord {
     /// Counted from 1. It is 0 for the checks before traffic.
     pub step: usize,
-    /// Fixed when the step begins.
+    /// The most pods that the step has. It has fewer if the stack is scaled down.
     pub pods: i32,
     /// From then on the main pods run the revision.
     pub passed_at: Option<Timestamp>,
     /// The steps that somebody ended.
     pub promoted: Vec<usize>,
-    /// Steps with traffic were left out, since the Service could not reach both sides.
+    /// A step went without its traffic, since the Service could not reach both sides.
     pub skipped_traffic: bool,
     /// It has been taken out of traffic, since a check cannot see it.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub withdrawn: bool,
+    /// Whether its pods have a readiness gate, for a Service that the stack does not own. It is absent from a record of
+    /// 0.2.0, whose pods an upgrade must not replace.
+    pub gated: Option<bool>,
     /// The results at the end of the last step, or at the failure.
     pub checks: Vec<CheckStatus>,
 }
 
-impl History {
-    /// Why a release that began in an outage had no canary.
-    pub const OUTAGE: &str = "no serving pod was ready";
+/// Why a release has no canary, though the spec asks for canaries. Each is stored as the words that history shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Exemption {
+    #[serde(rename = "it was the first release")]
+    FirstRelease,
+    #[serde(rename = "it had been stable before")]
+    WasStable,
+    #[serde(rename = "it left the main pods alone")]
+    SameMainPods,
+    #[serde(rename = "the stack had no replicas")]
+    NoReplicas,
+    #[serde(rename = "no serving pod was ready")]
+    Outage,
+    #[serde(rename = "the serving revision had been deleted")]
+    ServingDeleted,
+}
 
-    /// Why a release of `revision` needs no canary, or can have none. `pods` are those that the main Deployment asks
-    /// for, and those that are ready.
-    pub fn canary_exemption(&self, revision: &Revision, [desired, ready]: [i32; 2]) -> Option<&'static str> {
-        let was_stable =
-            self.get(Some(revision.id)).is_some_and(|it| it.record.was_stable && it.record.phase != Phase::Failed);
+impl Exemption {
+    /// Whether the release also goes without the approval that a step asks for.
+    pub const fn spares_approval(self) -> bool {
+        matches!(self, Self::FirstRelease | Self::WasStable)
+    }
+}
+
+impl fmt::Display for Exemption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl History {
+    /// Why a release of `revision` needs no canary, or can have none. The main Deployment asks for `desired` pods.
+    pub fn canary_exemption(&self, revision: &Revision, desired: i32, ready: i32) -> Option<Exemption> {
+        let was_stable = self
+            .get(Some(revision.id))
+            .is_some_and(|it| it.record.past.was_stable && it.record.progress.phase != Phase::Failed);
         match self.serving() {
-            None => Some("it was the first release"),
-            Some(serving) if serving.main_id() == revision.main_id() => Some("it left the main pods alone"),
-            Some(_) if was_stable => Some("it had been stable before"),
-            Some(_) if desired == 0 => Some("the stack had no replicas"),
-            Some(_) if ready == 0 => Some(Self::OUTAGE),
+            _ if was_stable => Some(Exemption::WasStable),
+            None => Some(Exemption::FirstRelease),
+            Some(serving) if serving.main_id() == revision.main_id() => Some(Exemption::SameMainPods),
+            Some(_) if desired == 0 => Some(Exemption::NoReplicas),
+            Some(_) if ready == 0 => Some(Exemption::Outage),
             Some(_) => None,
         }
+    }
+
+    /// The revision whose template a role's pods have at rest. For the canary, it is the one that is being tried.
+    pub fn running_as(&self, role: &Role) -> Option<&Revision> {
+        if *role != Role::Canary {
+            return self.serving();
+        }
+        self.head().filter(|head| {
+            let record = &head.record;
+            let is_over = head.unpassed_canary().is_none() && record.progress.phase != Phase::Rolling;
+            record.progress.canary.is_some()
+                && record.progress.no_canary.is_none()
+                && record.progress.rolled_back_to.is_none()
+                && !is_over
+        })
     }
 }
 
 impl Revision {
-    /// How `promote` and `abort` name its latest attempt, and no other.
-    pub fn attempt_name(&self) -> String {
-        format!("{}-{}", self.number, self.id)
-    }
-
-    /// Its canary, until that has passed.
+    /// Its canary, until that has passed. A release that only waits for approval has one with no pods.
     pub fn unpassed_canary(&self) -> Option<&CanaryRecord> {
-        self.record.canary.as_ref().filter(|canary| canary.passed_at.is_none())
+        self.record.progress.canary.as_ref().filter(|canary| canary.passed_at.is_none())
     }
 }

@@ -16,7 +16,7 @@ pub struct History(Vec<Revision>);
 impl FromIterator<Revision> for History {
     fn from_iter<T: IntoIterator<Item = Revision>>(revisions: T) -> Self {
         let mut revisions = Vec::from_iter(revisions);
-        revisions.sort_by_key(|revision| Reverse((revision.record.sequence, revision.number)));
+        revisions.sort_by_key(|revision| Reverse((revision.record.wanted.sequence, revision.number)));
         Self(revisions)
     }
 }
@@ -36,7 +36,7 @@ impl History {
     }
 
     pub fn standing_for(&self, source: Source) -> Option<&Revision> {
-        self.0.iter().find(|revision| revision.record.sources.contains(&source))
+        self.0.iter().find(|revision| revision.record.wanted.sources.contains(&source))
     }
 
     /// The stored revision that stands for a spec, or else the one that `render` makes of it.
@@ -56,7 +56,7 @@ impl History {
 
     /// The revisions whose main pods are those that render as `main`, adopted ones first.
     fn with_main(&self, main: Digest) -> impl Iterator<Item = &Revision> {
-        let adopted = self.0.iter().filter(move |it| it.record.renders_as == Some(main));
+        let adopted = self.0.iter().filter(move |it| it.record.wanted.renders_as == Some(main));
         adopted.chain(self.0.iter().filter(move |it| it.main_id() == main))
     }
 
@@ -68,8 +68,8 @@ impl History {
     /// The revision that the main pods should run. `None` also if that one has been deleted.
     pub fn target(&self) -> Option<&Revision> {
         let head = self.head()?;
-        match head.record.rolled_back_to {
-            None if head.unpassed_canary().is_some() => self.get(head.record.previous),
+        match head.record.progress.rolled_back_to {
+            None if head.unpassed_canary().is_some() => self.get(head.record.origin.previous),
             None => Some(head),
             target => self.get(target),
         }
@@ -78,11 +78,12 @@ impl History {
     /// The revision that users can count on: the last to have rolled out and not been undone.
     pub fn serving(&self) -> Option<&Revision> {
         let head = self.head()?;
-        let has_replaced_every_pod = head.record.ready_at.is_some() || head.record.phase == Phase::Stable;
-        match head.record.rolled_back_to {
+        let has_replaced_every_pod =
+            head.record.progress.ready_at.is_some() || head.record.progress.phase == Phase::Stable;
+        match head.record.progress.rolled_back_to {
             Some(target) => self.get(Some(target)),
-            None if has_replaced_every_pod || head.record.phase == Phase::Ready => Some(head),
-            None => self.get(head.record.previous),
+            None if has_replaced_every_pod || head.record.progress.phase == Phase::Ready => Some(head),
+            None => self.get(head.record.origin.previous),
         }
     }
 
@@ -97,9 +98,9 @@ impl History {
     /// The revision that the workers have been let go to, unless they wait on the serving one.
     pub fn ahead(&self) -> Option<&Revision> {
         let target = self.target()?;
-        let is_waiting = target.record.workers_from.is_none();
+        let is_waiting = target.record.progress.workers_from.is_none();
         if is_waiting {
-            self.get(target.record.workers_on).filter(|_| self.serving() != Some(target))
+            self.get(target.record.progress.workers_on).filter(|_| self.serving() != Some(target))
         } else {
             Some(target)
         }
@@ -107,7 +108,7 @@ impl History {
 
     /// A member's count, schedule and the like: the spec's, or else the last that the spec had.
     pub fn settings(&self, spec: &AppStackSpec, role: &Role) -> Option<Member> {
-        let stored = || self.0.iter().find_map(|revision| revision.record.settings.get(&role.key()));
+        let stored = || self.0.iter().find_map(|revision| revision.record.wanted.settings.get(&role.key()));
         let of_spec = Member::named(spec, role.process()?).filter(|member| member.role() == *role);
         of_spec.or_else(|| Member::from_settings(role, stored()?))
     }
@@ -118,17 +119,29 @@ impl History {
         member.map(|(member, template)| render::around_member(stack, &member, template)).unwrap_or_default()
     }
 
+    /// The same for a cron job that is to start no more runs.
+    pub fn suspended_children_of(&self, stack: &AppStack, role: &Role, revision: &Revision) -> Vec<Child> {
+        let Some((Member::CronJob(mut cron_job), template)) =
+            self.settings(&stack.spec, role).zip(revision.template_of(role))
+        else {
+            return Vec::new();
+        };
+        cron_job.suspend = Some(true);
+        render::around_member(stack, &Member::CronJob(cron_job), template)
+    }
+
     /// Whether an earlier revision was stable with this very template, so that `revision` is not to blame for its pods.
     pub fn has_proven(&self, revision: &Revision, role: &Role) -> bool {
-        let chain = successors(self.get(revision.record.previous), |later| self.get(later.record.previous));
+        let chain =
+            successors(self.get(revision.record.origin.previous), |later| self.get(later.record.origin.previous));
         let mut alike = chain.take(self.0.len()).take_while(|it| it.template_id(role) == revision.template_id(role));
-        let has_run = |earlier: &Revision| *role != Role::Main || earlier.record.ready_pods != Some(0);
-        alike.any(|earlier| earlier.id != revision.id && earlier.record.was_stable && has_run(earlier))
+        let has_run = |earlier: &Revision| *role != Role::Main || earlier.record.progress.ready_pods != Some(0);
+        alike.any(|earlier| earlier.id != revision.id && earlier.record.past.was_stable && has_run(earlier))
     }
 
     /// Where to go if the latest attempt fails. It is never a revision that has failed.
     pub fn fallback(&self, has_healthy_pod: impl Fn(&Revision) -> bool) -> Option<&Revision> {
-        let is_proven = |earlier: &&Revision| earlier.record.was_stable || has_healthy_pod(earlier);
+        let is_proven = |earlier: &&Revision| earlier.record.past.was_stable || has_healthy_pod(earlier);
         (self.predecessors().next().filter(is_proven))
             .or_else(|| self.newest_stable())
             .or_else(|| self.predecessors().find(|earlier| earlier.record.has_served()))
@@ -144,8 +157,8 @@ impl History {
     fn predecessors(&self) -> impl Iterator<Item = &Revision> {
         let head = self.head().map(|head| head.id);
         // Releasing an earlier revision again can close the chain into a ring.
-        let chain = successors(self.head(), |later| self.get(later.record.previous)).take(self.0.len());
-        chain.filter(move |earlier| Some(earlier.id) != head && earlier.record.phase != Phase::Failed)
+        let chain = successors(self.head(), |later| self.get(later.record.origin.previous)).take(self.0.len());
+        chain.filter(move |earlier| Some(earlier.id) != head && earlier.record.progress.phase != Phase::Failed)
     }
 
     pub fn next_number(&self) -> i64 {
@@ -153,22 +166,22 @@ impl History {
     }
 
     pub fn last_failure(&self) -> Option<&Failure> {
-        self.last_failed()?.record.failure.as_ref()
+        self.last_failed()?.record.past.failure.as_ref()
     }
 
     /// The pod that is kept for the last failure's log, until a later release is stable.
     pub fn failed_pod(&self) -> Option<&FailedPod> {
         let record = &self.last_failed()?.record;
-        let failed = record.failure.as_ref()?.revision;
-        let is_past = self.0.iter().any(|it| it.number > failed && it.record.phase == Phase::Stable);
-        record.failed_pod.as_ref().filter(|_| !is_past)
+        let failed = record.past.failure.as_ref()?.revision;
+        let is_past = self.0.iter().any(|it| it.number > failed && it.record.progress.phase == Phase::Stable);
+        record.past.failed_pod.as_ref().filter(|_| !is_past)
     }
 
     fn last_failed(&self) -> Option<&Revision> {
         self.0
             .iter()
-            .filter(|revision| revision.record.failure.is_some())
-            .max_by_key(|revision| revision.record.failure.as_ref().map(|failure| failure.revision))
+            .filter(|revision| revision.record.past.failure.is_some())
+            .max_by_key(|revision| revision.record.past.failure.as_ref().map(|failure| failure.revision))
     }
 
     /// The revisions beyond `limit` earlier ones that no rollback, pod or `lastFailure` could need.
@@ -188,6 +201,9 @@ impl History {
 
     /// Of those before the head.
     fn newest_stable(&self) -> Option<&Revision> {
-        self.0.iter().skip(1).find(|revision| revision.record.was_stable && revision.record.phase != Phase::Failed)
+        self.0
+            .iter()
+            .skip(1)
+            .find(|revision| revision.record.past.was_stable && revision.record.progress.phase != Phase::Failed)
     }
 }

@@ -50,7 +50,7 @@ pub fn stand_ins<'a>(stack: &AppStack, history: &'a History, contents: &'a Conte
         return Vec::new();
     }
     let (spec, mut revisions) = (Source::of(stack, contents).spec, Vec::from_iter(history.revisions()));
-    revisions.sort_by_key(|revision| !revision.record.sources.iter().any(|source| source.spec == spec));
+    revisions.sort_by_key(|revision| !revision.record.wanted.sources.iter().any(|source| source.spec == spec));
     let mut partly_read = partly_read(config::pods_of(stack));
     let of_config_map = |(name, content): (&'a String, &Option<Digest>)| {
         let (keys, present) = (partly_read.remove(name)?, snapshot_name(stack, name, Some((*content)?)));

@@ -6,7 +6,7 @@ use k8s_openapi::jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_with::skip_serializing_none;
 
-use super::{CanaryRecord, History, Phase, Revision, Trigger};
+use super::{CanaryRecord, Exemption, History, Phase, Record, Revision, Trigger};
 use crate::{AppStack, Digest, Role, keys, status::Failure};
 
 /// Of each kind, whatever `revisionHistoryLimit` says. They share one annotation.
@@ -29,7 +29,7 @@ pub struct LogEntry {
     pub phase: Phase,
     pub failure: Option<Failure>,
     pub canary: Option<CanaryRecord>,
-    pub no_canary: Option<String>,
+    pub no_canary: Option<Exemption>,
 }
 
 /// Each new head takes this over from the last, since a restart is of whatever runs.
@@ -56,6 +56,8 @@ pub struct Restart {
     /// Whether it is of the main pods.
     pub main: bool,
     pub workers: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub canary: bool,
     /// The Secrets whose change called for it.
     pub secrets: Vec<String>,
     /// Somebody made it on the Deployments themselves, so it is only logged.
@@ -67,12 +69,17 @@ impl Restarts {
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }
+}
 
-    /// The latest restart of a role's pods that is the operator's to make.
-    pub fn of(&self, role: &Role) -> Option<&Restart> {
-        self.log.iter().filter(|restart| !restart.direct).rfind(|restart| match role {
-            Role::Main | Role::Canary => restart.main,
-            Role::Worker(name) => restart.workers.iter().any(|worker| **worker == **name),
+impl Record {
+    /// The latest restart of a role's pods that is the operator's to make. A canary also follows one that somebody made
+    /// on the main Deployment while the canary ran.
+    pub fn last_restart(&self, role: &Role) -> Option<&Restart> {
+        self.past.restarts.log.iter().rfind(|restart| match role {
+            Role::Main => !restart.direct && restart.main,
+            Role::Canary if restart.direct => restart.main && restart.at > self.origin.opened_at,
+            Role::Canary => restart.main || restart.canary,
+            Role::Worker(name) => !restart.direct && restart.workers.iter().any(|worker| **worker == **name),
             Role::CronJob(_) => false,
         })
     }
@@ -82,31 +89,35 @@ impl Revision {
     /// Its attempts that are still known, the latest last.
     pub fn attempts(&self) -> impl Iterator<Item = LogEntry> {
         let record = self.record.clone();
-        record.earlier.into_iter().chain([LogEntry {
+        record.past.earlier.into_iter().chain([LogEntry {
             number: self.number,
-            trigger: record.trigger,
-            changed_by: record.changed_by,
-            change_cause: record.change_cause,
-            opened_at: record.opened_at,
-            previous: record.previous,
-            phase: record.phase,
-            failure: record.failure.filter(|failure| failure.revision == self.number),
-            canary: record.canary,
-            no_canary: record.no_canary,
+            trigger: record.origin.trigger,
+            changed_by: record.origin.changed_by,
+            change_cause: record.origin.change_cause,
+            opened_at: record.origin.opened_at,
+            previous: record.origin.previous,
+            phase: record.progress.phase,
+            failure: record.past.failure.filter(|failure| failure.revision == self.number),
+            canary: record.progress.canary,
+            no_canary: record.progress.no_canary,
         }])
     }
 
     /// Every number that it has had, the latest last.
     pub fn numbers(&self) -> impl Iterator<Item = i64> {
-        self.record.earlier_numbers.iter().copied().chain([self.number])
+        self.record.past.earlier_numbers.iter().copied().chain([self.number])
     }
 
     /// Moves its latest attempt, if it has had one, into the log. Call it before the next one opens.
     pub fn close_attempt(&mut self, stack: &AppStack) {
         if self.number > 0 {
-            (self.record.earlier, self.record.earlier_numbers) = (self.attempts().collect(), self.numbers().collect());
-            keep_latest(&mut self.record.earlier, stack);
-            self.record.earlier_numbers.drain(..self.record.earlier_numbers.len().saturating_sub(MAX_NUMBERS));
+            (self.record.past.earlier, self.record.past.earlier_numbers) =
+                (self.attempts().collect(), self.numbers().collect());
+            keep_latest(&mut self.record.past.earlier, stack);
+            self.record
+                .past
+                .earlier_numbers
+                .drain(..self.record.past.earlier_numbers.len().saturating_sub(MAX_NUMBERS));
         }
     }
 }
@@ -128,7 +139,7 @@ impl History {
             lineage.truncate(lineage.iter().position(|earlier| earlier.id == revision.id).unwrap_or(usize::MAX));
             lineage.push(revision);
         }
-        lineage.retain(|revision| revision.record.phase != Phase::Failed);
+        lineage.retain(|revision| revision.record.progress.phase != Phase::Failed);
         lineage
     }
 }

@@ -8,6 +8,7 @@ mod ledger;
 pub mod log;
 mod members;
 mod record;
+mod request;
 mod revision;
 pub mod secrets;
 mod source;
@@ -15,11 +16,12 @@ mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use canary::CanaryRecord;
+pub use canary::{CanaryRecord, Exemption};
 pub use history::History;
 pub use ledger::{Ledger, StepFailure};
 pub use members::StoredMember;
-pub use record::{FailedPod, Phase, Record, Trigger};
+pub use record::{FailedPod, Origin, Past, Phase, Progress, Record, Trigger, Wanted};
+pub use request::Promotion;
 pub use revision::Revision;
 pub use source::{Source, pod_fields};
 pub use stored::{RevisionData, Unreadable};

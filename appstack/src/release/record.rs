@@ -9,7 +9,7 @@ use serde_json::Value;
 use serde_with::skip_serializing_none;
 
 use super::{
-    CanaryRecord, Source,
+    CanaryRecord, Exemption, Source,
     log::{LogEntry, Restarts},
     stored::{Unreadable, read_annotation},
 };
@@ -35,10 +35,24 @@ pub enum Trigger {
     Adoption,
 }
 
+/// Its parts are stored as one flat object.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub wanted: Wanted,
+    #[serde(flatten)]
+    pub origin: Origin,
+    #[serde(flatten)]
+    pub progress: Progress,
+    #[serde(flatten)]
+    pub past: Past,
+}
+
+/// What the spec said when it last described the revision.
 #[skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-pub struct Record {
+pub struct Wanted {
     /// The highest marks the revision that was wanted last. Going back to the serving one raises this, but not
     /// its number.
     pub sequence: i64,
@@ -53,22 +67,39 @@ pub struct Record {
     /// Each member's count, schedule and the like at that time. A rollback needs them for one that has left the spec.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub settings: BTreeMap<String, Value>,
+}
 
+/// How the latest attempt began.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Origin {
     pub trigger: Trigger,
     pub changed_by: Option<String>,
     pub change_cause: Option<String>,
     pub opened_at: Timestamp,
     /// The revision that served before.
     pub previous: Option<Digest>,
+}
 
+/// How far it has got.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Progress {
     pub phase: Phase,
     /// Nothing that pods did before this counts against the attempt.
     pub clocks_from: Timestamp,
     pub canary: Option<CanaryRecord>,
     /// Why it has none, though the spec asks for canaries.
-    pub no_canary: Option<String>,
+    pub no_canary: Option<Exemption>,
     /// The value of the stack's abort annotation that has been acted on, or that came too early.
     pub abort: Option<String>,
+    /// The same for its promote annotation.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub spent_promotions: Vec<String>,
+    /// The generation of the suspended stack in which it was aborted. That rollback is made all the same.
+    pub aborted_in: Option<i64>,
     /// When the workers were let go to this revision.
     pub workers_from: Option<Timestamp>,
     /// Where they wait until then, if an unfinished attempt had already moved them.
@@ -80,8 +111,13 @@ pub struct Record {
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub worker_pods: BTreeMap<String, i32>,
     pub rolled_back_to: Option<Digest>,
+}
 
-    // These outlast the attempt that set them.
+/// What outlasts the attempt that set it.
+#[skip_serializing_none]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Past {
     pub was_stable: bool,
     /// How long its slowest pod took to turn ready.
     pub startup_seconds: Option<i64>,
@@ -121,13 +157,14 @@ impl Record {
 
     /// Whether its pods have served users, in this attempt or an earlier one, and it has not failed since.
     pub fn has_served(&self) -> bool {
-        let has_had_pods = self.ready_pods.map_or(self.startup_seconds.is_some(), |pods| pods > 0);
-        self.phase != Phase::Failed && (self.was_stable || (self.phase == Phase::Ready && has_had_pods))
+        let has_had_pods = self.progress.ready_pods.map_or(self.past.startup_seconds.is_some(), |pods| pods > 0);
+        self.progress.phase != Phase::Failed
+            && (self.past.was_stable || (self.progress.phase == Phase::Ready && has_had_pods))
     }
 
     /// Whether the stack's retry annotation has a value that this attempt has not acted on.
     pub fn is_retried_by(&self, stack: &AppStack) -> bool {
-        stack.annotations().get(keys::RETRY).is_some_and(|retry| self.retry.as_ref() != Some(retry))
+        stack.annotations().get(keys::RETRY).is_some_and(|retry| self.wanted.retry.as_ref() != Some(retry))
     }
 
     pub fn settings_of(spec: &AppStackSpec) -> BTreeMap<String, Value> {
@@ -135,8 +172,8 @@ impl Record {
     }
 
     pub fn stand_for(&mut self, source: Source) {
-        self.sources.retain(|known| *known != source);
-        self.sources.push(source);
-        self.sources.drain(..self.sources.len().saturating_sub(Self::MAX_SOURCES));
+        self.wanted.sources.retain(|known| *known != source);
+        self.wanted.sources.push(source);
+        self.wanted.sources.drain(..self.wanted.sources.len().saturating_sub(Self::MAX_SOURCES));
     }
 }

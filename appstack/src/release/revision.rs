@@ -7,10 +7,10 @@ use kube::{ResourceExt, api::DynamicObject};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Phase, Record, RevisionData, Unreadable, config, members::MemberTemplate, source::pod_fields};
+use super::{Phase, Record, RevisionData, Unreadable, Wanted, config, members::MemberTemplate, source::pod_fields};
 use crate::{
     AppStack, Digest, Member, Metadata, Role, StringMap, json, keys, plain,
-    render::{self, Backend, Child, NamespaceDefaults, Rendered},
+    render::{self, Backend, Child, Hold, NamespaceDefaults, Reach, Rendered},
     status::ServingRevision,
 };
 
@@ -79,7 +79,10 @@ impl Revision {
         let members: Arc<[_]> = self.members.iter().map(rebased).collect();
         Self {
             id: id_of(stored.main, &members),
-            record: Record { renders_as: stored.record.renders_as, ..self.record },
+            record: Record {
+                wanted: Wanted { renders_as: stored.record.wanted.renders_as, ..self.record.wanted },
+                ..self.record
+            },
             is_adopted: stored.is_adopted,
             template: Arc::clone(&stored.template),
             main: stored.main,
@@ -88,7 +91,21 @@ impl Revision {
         }
     }
 
-    /// The same for each worker. What an earlier version added to a template is no part of its digest.
+    /// This rendering, with the labels that `keys_of` names left out of each worker's pods. They are no part of its
+    /// digest, so a worker that runs keeps its pods until something else replaces them.
+    pub fn without_worker_labels(self, keys_of: impl Fn(&Role, PodTemplateSpec) -> Vec<String>) -> Self {
+        let main = self.raw_template();
+        let without = |own: &MemberTemplate| {
+            let keys = keys_of(&own.role, self.template_of(&own.role).filter(|_| matches!(own.role, Role::Worker(_)))?);
+            let mut template = own.template(main.clone());
+            template["metadata"]["labels"].as_object_mut()?.retain(|key, _| !keys.contains(key));
+            Some(MemberTemplate::new(own.role.clone(), own.id, &template, &main))
+        };
+        let members = self.members.iter().map(|own| without(own).unwrap_or_else(|| own.clone())).collect();
+        Self { members, ..self }
+    }
+
+    /// This rendering with each worker's stored template, if one has the same digest. What an earlier version added to a template is no part of its digest.
     pub(super) fn with_workers_of(self, stored: &[Self]) -> Self {
         let main = self.raw_template();
         let as_stored = |own: &MemberTemplate| {
@@ -162,7 +179,7 @@ impl Revision {
 
     /// The object to create, for the stack that this was rendered from.
     pub fn to_object(&self, stack: &AppStack) -> Value {
-        let (source, pre_deploy) = if self.is_adopted && self.record.sources.is_empty() {
+        let (source, pre_deploy) = if self.is_adopted && self.record.wanted.sources.is_empty() {
             (plain::pod_fields(&stack.name_any(), &json::to_value(&self.template())), Vec::new())
         } else {
             (pod_fields(&stack.spec), stack.spec.steps().to_vec())
@@ -237,47 +254,58 @@ impl Revision {
         serde_json::from_str(&self.template).unwrap_or_default()
     }
 
-    /// The main pods' children. The Service follows the ports of the revision that is `serving`, if that is another.
-    pub fn children(&self, stack: &AppStack, serving: Option<&Self>) -> Rendered {
-        let serving = serving.filter(|serving| serving.id != self.id).map(Self::template);
-        self.marked(render::around(stack, self.template(), serving.as_ref()))
+    /// The main pods' children, once they all run this revision.
+    pub fn children(&self, stack: &AppStack) -> Rendered {
+        self.traffic(stack, None, &[self], None).with_workload(self.main_workload(stack))
     }
 
-    /// The same, with a Service that reaches the pods of every revision that is `running`, each on the port that it
-    /// was released with. If one Service cannot reach them all, it reaches the first.
-    pub fn children_among(&self, stack: &AppStack, serving: Option<&Self>, running: &[&Self]) -> Rendered {
-        let serving = serving.filter(|serving| serving.id != self.id).map(Self::template);
-        let template = self.template();
+    /// The main pods' Deployment, autoscaler and budget.
+    pub fn main_workload(&self, stack: &AppStack) -> Vec<Child> {
+        let mut children = render::main_workload(stack, self.template());
+        // An adopted template lacks the revision's label, so its Deployment is annotated instead.
+        if let Some(deployment) = children.first_mut().filter(|_| self.is_adopted) {
+            deployment.object["metadata"]["annotations"][keys::REVISION] = json!(self.main);
+        }
+        children
+    }
+
+    /// The Service and the routes, while the main pods are on their way to this revision.
+    ///
+    /// The Service reaches the pods of every revision that is `running`, each on the port that it was released with.
+    /// It keeps exposing the ports of the one that is `serving`: switching any sooner would cut users off for a release
+    /// that may never work.
+    pub fn traffic(&self, stack: &AppStack, serving: Option<&Self>, running: &[&Self], hold: Option<Hold>) -> Rendered {
+        let (template, serving) = (self.template(), serving.filter(|it| it.id != self.id).map(Self::template));
+        let exposed = serving.as_ref().map(render::ports_of).filter(|ports| !ports.is_empty());
         let templates: Vec<_> = running.iter().map(|it| (it.id != self.id).then(|| it.template())).collect();
         let backends = running.iter().zip(&templates).map(|(revision, other)| Backend {
             template: other.as_ref().unwrap_or(&template),
-            targets: revision.record.targets.as_deref(),
+            targets: revision.record.wanted.targets.as_deref(),
         });
-        self.marked(render::among(stack, &template, serving.as_ref(), &backends.collect::<Vec<_>>()))
+        let exposed = exposed.unwrap_or(render::ports_of(&template));
+        render::traffic(stack, &Reach { exposed, backends: backends.collect(), hold })
     }
 
     /// The Deployment of so many canary pods.
     pub fn canary(&self, stack: &AppStack, pods: i32) -> Child {
-        render::canary(stack, self.main, self.template(), pods)
+        let is_gated = self.record.progress.canary.as_ref().is_some_and(|canary| canary.gated == Some(true));
+        render::canary(stack, self.main, self.template(), pods, is_gated)
     }
 
-    /// An adopted template lacks the revision's label, so its Deployment is annotated instead.
-    fn marked(&self, mut rendered: Rendered) -> Rendered {
-        if let Some(deployment) = rendered.children.first_mut().filter(|_| self.is_adopted) {
-            deployment.object["metadata"]["annotations"][keys::REVISION] = json!(self.main);
-        }
-        rendered
-    }
-
-    /// Selects the ReplicaSets of a role's pods.
+    /// Selects the ReplicaSets of the main pods or of a worker. A canary's have all the main pods' labels too.
     pub fn selector_of(&self, role: &Role) -> String {
         let labels = self.template_of(role).and_then(|template| template.metadata?.labels).unwrap_or_default();
-        let absent = (!labels.contains_key(keys::REVISION)).then(|| format!("!{}", keys::REVISION));
-        labels.iter().map(|(key, value)| format!("{key}={value}")).chain(absent).collect::<Vec<_>>().join(",")
+        let absent = [keys::REVISION, keys::CANARY].into_iter().filter(|key| !labels.contains_key(*key));
+        let present = labels.iter().map(|(key, value)| format!("{key}={value}"));
+        present.chain(absent.map(|key| format!("!{key}"))).collect::<Vec<_>>().join(",")
     }
 
     pub fn summary(&self) -> ServingRevision {
-        ServingRevision { number: self.number, image: self.image.clone(), stable: self.record.phase == Phase::Stable }
+        ServingRevision {
+            number: self.number,
+            image: self.image.clone(),
+            stable: self.record.progress.phase == Phase::Stable,
+        }
     }
 }
 

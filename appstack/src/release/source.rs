@@ -52,7 +52,7 @@ impl Revision {
     /// are left alone until they are replaced anyway. If not, the target has changed, and the probe must follow.
     pub(super) fn was_targeted_at(&self, port: i32) -> bool {
         let pod = self.template().spec.unwrap_or_default();
-        self.record.targets.as_ref().is_none_or(|targets| render::first_tcp_target(targets, &pod) == Some(port))
+        self.record.wanted.targets.as_ref().is_none_or(|targets| render::first_tcp_target(targets, &pod) == Some(port))
     }
 }
 

@@ -62,7 +62,8 @@ fn the_digests_of_a_source_never_change() {
 fn a_revision_is_read_back_as_it_was_stored() {
     let spec = json!({"port": 80, "args": ["a && b"]});
     let mut stored = revision(&spec, &Contents::from([("settings".to_owned(), None)]));
-    (stored.number, stored.record.phase, stored.record.changed_by) = (7, Phase::Stable, Some("ci".to_owned()));
+    (stored.number, stored.record.progress.phase, stored.record.origin.changed_by) =
+        (7, Phase::Stable, Some("ci".to_owned()));
     let object = serde_json::from_value(stored.to_object(&stack(&spec))).unwrap();
     assert_eq!(Revision::read(&object), Some(stored));
 }
@@ -73,8 +74,9 @@ fn history(phases: &[Phase]) -> History {
     let revisions = phases.iter().zip(1..).map(|(&phase, number)| {
         let mut revision = revision(&json!({"image": format!("api:{number}")}), &Contents::new());
         revision.number = number;
-        revision.record =
-            Record { sequence: number, phase, previous, was_stable: phase == Phase::Stable, ..Record::default() };
+        let record = &mut revision.record;
+        (record.wanted.sequence, record.origin.previous) = (number, previous);
+        (record.progress.phase, record.past.was_stable) = (phase, phase == Phase::Stable);
         previous = if phase == Phase::Failed { previous } else { Some(revision.id) };
         revision
     });
@@ -111,12 +113,12 @@ fn pruning_never_takes_what_a_rollback_or_a_pod_needs() {
 fn wiring(wanted: &Value, running: &[&Value]) -> (Value, Value) {
     let released = |spec: &Value| {
         let mut revision = revision(spec, &Contents::new());
-        revision.record.targets = Some(crate::render::port_targets(&stack(spec)));
+        revision.record.wanted.targets = Some(crate::render::port_targets(&stack(spec)));
         revision
     };
     let running: Vec<_> = running.iter().map(|spec| released(spec)).collect();
-    let rendered = running[0].children_among(&stack(wanted), None, &Vec::from_iter(&running));
-    let spec = &rendered.children[1].object["spec"];
+    let rendered = running[0].traffic(&stack(wanted), None, &Vec::from_iter(&running), None);
+    let spec = &rendered.children[0].object["spec"];
     (spec["selector"].clone(), spec["ports"][0]["targetPort"].clone())
 }
 
@@ -175,7 +177,7 @@ fn pods_stored_without_a_probe_on_the_target_stay_until_they_or_the_target_chang
     // Whatever the target was, 0.2.0 stored what a target of the first port gives today.
     let mut stored = render(&spec(3000, &as_it_is));
     stored.record.stand_for(Source::of(&spec(3000, &as_it_is), &contents));
-    stored.record.targets = Some(crate::render::port_targets(&spec(8080, &as_it_is)));
+    stored.record.wanted.targets = Some(crate::render::port_targets(&spec(8080, &as_it_is)));
     let history = History::from_iter([stored]);
 
     for (target, edit, probed) in [

@@ -1,28 +1,51 @@
 //! The canary's Deployment, and what keeps its pods from being taken for serving ones.
 
 use k8s_openapi::{
-    api::core::v1::PodTemplateSpec,
-    apimachinery::pkg::apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
+    api::{
+        apps::v1::{DeploymentStrategy, RollingUpdateDeployment},
+        core::v1::{PodReadinessGate, PodTemplateSpec},
+    },
+    apimachinery::pkg::{
+        apis::meta::v1::{LabelSelector, LabelSelectorRequirement},
+        util::intstr::IntOrString,
+    },
 };
 use kube::ResourceExt;
-use serde_json::json;
 
 use super::{Child, ChildKind, Workload, deployment, metadata};
 use crate::{AppStack, Digest, Metadata, Role, StringMap, keys};
 
 /// `template` is the main pods' of the revision that is tried, and `id` its digest.
-pub fn canary(stack: &AppStack, id: Digest, mut template: PodTemplateSpec, pods: i32) -> Child {
-    let own = StringMap::from([(keys::CANARY.to_owned(), stack.name_any())]);
-    let labels = template.metadata.get_or_insert_default().labels.get_or_insert_default();
-    labels.extend(own.clone());
-    // An adopted template lacks these.
-    labels.extend(metadata::stack_label(stack).into_iter().chain([(keys::REVISION.to_owned(), id.to_string())]));
-
+///
+/// The pods of one that `is_gated` turn Ready only once the operator opens their readiness gate.
+pub fn canary(stack: &AppStack, id: Digest, mut template: PodTemplateSpec, pods: i32, is_gated: bool) -> Child {
+    template.metadata.get_or_insert_default().labels = Some(canary_labels(stack, id, &template));
+    if is_gated {
+        let gates = template.spec.get_or_insert_default().readiness_gates.get_or_insert_default();
+        gates.push(PodReadinessGate { condition_type: keys::TAKES_TRAFFIC.to_owned() });
+    }
     let mut deployment = deployment::build(Workload::main(stack), template);
     deployment.metadata = metadata::of_process(stack, Role::CANARY, None, &Metadata::default());
-    deployment.spec.selector = LabelSelector { match_labels: Some(own), match_expressions: None };
+    deployment.spec.selector = LabelSelector { match_labels: Some(own_label(stack)), match_expressions: None };
     deployment.spec.replicas = Some(pods);
+    if is_gated {
+        // The Deployment's controller would otherwise keep an old pod until a new one is Ready.
+        let all_at_once = RollingUpdateDeployment { max_unavailable: Some(IntOrString::Int(pods)), max_surge: None };
+        deployment.spec.strategy =
+            Some(DeploymentStrategy { type_: Some("RollingUpdate".to_owned()), rolling_update: Some(all_at_once) });
+    }
     Child::new(ChildKind::Deployment, &deployment)
+}
+
+/// The labels of a canary's pods. An adopted template lacks the stack's and the revision's, so they are added.
+pub fn canary_labels(stack: &AppStack, id: Digest, template: &PodTemplateSpec) -> StringMap {
+    let inherited = template.metadata.iter().filter_map(|metadata| metadata.labels.clone()).flatten();
+    let revision = [(keys::REVISION.to_owned(), id.to_string())];
+    inherited.chain(own_label(stack)).chain(metadata::stack_label(stack)).chain(revision).collect()
+}
+
+fn own_label(stack: &AppStack) -> StringMap {
+    [(keys::CANARY.to_owned(), stack.name_any())].into()
 }
 
 /// Selects the main pods, and no canary's. The Deployment's own selector cannot be changed to say so.
@@ -37,15 +60,4 @@ pub fn serving_selector(stack: &AppStack) -> LabelSelector {
         selector.match_expressions.get_or_insert_default().push(absent);
     }
     selector
-}
-
-impl Child {
-    /// Has a Service also select a label that the serving pods have, and the canary's lack.
-    pub fn hold(&mut self, key: &str, value: &str) {
-        // Without a selector, one key would select other pods.
-        if self.object["spec"]["selector"].as_object().is_some_and(|selector| !selector.is_empty()) {
-            self.object["spec"]["selector"][key] = json!(value);
-            self.object["metadata"]["annotations"][keys::HELD_BY] = json!(key);
-        }
-    }
 }

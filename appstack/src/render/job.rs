@@ -71,7 +71,12 @@ pub fn check_job(
 }
 
 /// A one-off command's, on the template `id` of a revision. It goes with its stack, but the operator does not manage it.
-pub fn one_off(stack: &AppStack, command: &Process, id: Digest, template: PodTemplateSpec) -> Job {
+pub fn one_off(stack: &AppStack, command: &Process, id: Digest, mut template: PodTemplateSpec) -> Job {
+    // A revision that 0.2.0 stored has a policy that would copy the command's output into the pod's status.
+    if let Some(pod) = &mut template.spec {
+        let containers = pod.containers.iter_mut().chain(pod.init_containers.iter_mut().flatten());
+        containers.for_each(|container| container.termination_message_policy = None);
+    }
     let owner = stack.owner_ref(&()).map(|owner| OwnerReference { controller: None, ..owner });
     let metadata = ObjectMeta {
         generate_name: Some(format!("{:.52}-run-", stack.name_any().replace('.', "-"))),

@@ -20,7 +20,7 @@ mod service;
 mod tests;
 mod workload;
 
-pub use canary::{canary, serving_selector};
+pub use canary::{canary, canary_labels, serving_selector};
 pub(crate) use deployment::uses_host_port;
 pub(crate) use derived::{DERIVED_CPU_REQUEST, lacks_request};
 pub use derived::{Derived, NamespaceDefaults};
@@ -35,11 +35,11 @@ pub use metadata::{child_name, owned, selector};
 pub(crate) use pod::{
     as_written, has_blind_probe, is_native_sidecar, pod_labels, pod_template_probing, serving_containers,
 };
-pub use pod::{find_declared, main_ports, pod_template, tcp_ports};
+pub use pod::{declared_ports, find_declared, main_ports, pod_template, tcp_ports};
 pub(crate) use probe::{first_tcp_target, probed_target};
 pub use process::member_template;
 pub(crate) use process::{Kind, own_to_worker, selected_keys, template as process_template};
-pub use reach::{Backend, PortTarget};
+pub use reach::{Backend, Hold, PortTarget, Reach};
 use serde::Serialize;
 use serde_json::Value;
 pub(crate) use service::find_port;
@@ -74,19 +74,34 @@ pub struct Rendered {
     pub endpoint: Option<String>,
 }
 
+impl Rendered {
+    /// With the main pods' own children, each in its place.
+    pub fn with_workload(mut self, workload: Vec<Child>) -> Self {
+        self.children.extend(workload);
+        self.children.sort_by_key(|child| child.kind);
+        self
+    }
+}
+
 /// Everything that a stack wants once its spec is fully rolled out.
 pub fn stack(stack: &AppStack, namespace: NamespaceDefaults) -> Rendered {
-    let mut rendered = around(stack, pod_template(stack, namespace), None);
+    let template = pod_template(stack, namespace);
+    let mut rendered = traffic(stack, &Reach::only(&template, None)).with_workload(main_workload(stack, template));
     for member in stack.spec.members() {
         rendered.children.extend(around_member(stack, &member, member_template(stack, &member, namespace)));
     }
     rendered
 }
 
+/// The main pods' Deployment, autoscaler and budget, around a given pod template.
+pub fn main_workload(stack: &AppStack, template: PodTemplateSpec) -> Vec<Child> {
+    of_workload(Workload::main(stack), template)
+}
+
 /// The children of a worker or a cron job, around a given pod template.
 pub fn around_member(stack: &AppStack, member: &Member, template: PodTemplateSpec) -> Vec<Child> {
     match member {
-        Member::Worker(worker) => of_workload(Workload { stack, worker: Some(worker) }, template, None),
+        Member::Worker(worker) => of_workload(Workload { stack, worker: Some(worker) }, template),
         Member::CronJob(cron_job) => vec![Child::new(ChildKind::CronJob, &job::cron_job(stack, cron_job, template))],
     }
 }
@@ -106,45 +121,24 @@ pub fn checks(stack: &AppStack) -> impl Iterator<Item = Child> {
     })
 }
 
-fn of_workload(workload: Workload, template: PodTemplateSpec, service: Option<&Service>) -> Vec<Child> {
+fn of_workload(workload: Workload, template: PodTemplateSpec) -> Vec<Child> {
     let children = [
         Some(Child::new(ChildKind::Deployment, &deployment::build(workload, template))),
-        service.map(|service| Child::new(ChildKind::Service, service)),
         autoscaler::build(workload).map(|autoscaler| Child::new(ChildKind::Autoscaler, &autoscaler)),
         disruption_budget::build(workload).map(|budget| Child::new(ChildKind::DisruptionBudget, &budget)),
     ];
     children.into_iter().flatten().collect()
 }
 
-/// The main pods' children, around a given pod template. While other pods are `serving`, the Service keeps following their ports:
-/// switching any sooner would cut them off for a release that may never work.
-#[expect(clippy::needless_pass_by_value, reason = "the signature is public")]
-pub fn around(stack: &AppStack, template: PodTemplateSpec, serving: Option<&PodTemplateSpec>) -> Rendered {
-    let backends = serving.into_iter().chain([&template]).map(|template| Backend { template, targets: None });
-    among(stack, &template, serving, &backends.collect::<Vec<_>>())
-}
-
-/// The same, with a Service that reaches all of `backends`, or else the first of them.
-pub fn among(
-    stack: &AppStack,
-    template: &PodTemplateSpec,
-    serving: Option<&PodTemplateSpec>,
-    backends: &[Backend],
-) -> Rendered {
-    let exposed = serving.map(ports_of).filter(|ports| !ports.is_empty()).unwrap_or(ports_of(template));
-    let service = service::build(stack, exposed, backends);
-    let service = service.as_ref();
-    let mut children = of_workload(Workload::main(stack), template.clone(), service);
-    let routes = [
-        service
-            .and_then(|service| ingress::build(stack, service))
-            .map(|ingress| Child::new(ChildKind::Ingress, &ingress)),
-        service
-            .and_then(|service| http_route::build(stack, service))
-            .map(|route| Child::new(ChildKind::HttpRoute, &route)),
+/// Everything that leads requests to the pods: the Service, the Ingress and the route.
+pub fn traffic(stack: &AppStack, reach: &Reach) -> Rendered {
+    let Some(service) = service::build(stack, reach) else { return Rendered { children: Vec::new(), endpoint: None } };
+    let children = [
+        Some(Child::new(ChildKind::Service, &service)),
+        ingress::build(stack, &service).map(|ingress| Child::new(ChildKind::Ingress, &ingress)),
+        http_route::build(stack, &service).map(|route| Child::new(ChildKind::HttpRoute, &route)),
     ];
-    children.extend(routes.into_iter().flatten());
-    Rendered { children, endpoint: service.and_then(service::endpoint) }
+    Rendered { children: children.into_iter().flatten().collect(), endpoint: service::endpoint(&service) }
 }
 
 /// The addresses at which these lead to a stack.
@@ -163,7 +157,7 @@ const MAX_URLS: usize = 20;
 
 /// The Service of the fully rolled out spec.
 pub(crate) fn final_service(stack: &AppStack) -> Option<Service> {
-    service::build(stack, &main_ports(&stack.spec), &[])
+    service::build(stack, &Reach { exposed: &main_ports(&stack.spec), backends: Vec::new(), hold: None })
 }
 
 /// Where that Service's ports lead.
@@ -172,6 +166,6 @@ pub fn port_targets(stack: &AppStack) -> Vec<PortTarget> {
     ports.iter().flatten().map(PortTarget::of).collect()
 }
 
-fn ports_of(template: &PodTemplateSpec) -> &[ContainerPort] {
+pub(crate) fn ports_of(template: &PodTemplateSpec) -> &[ContainerPort] {
     template.spec.as_ref().and_then(|pod| pod.containers.first()?.ports.as_deref()).unwrap_or_default()
 }

@@ -68,8 +68,11 @@ pub fn serving_containers(pod: &PodSpec) -> impl Iterator<Item = &Container> {
 }
 
 pub fn tcp_ports(pod: &PodSpec) -> impl Iterator<Item = &ContainerPort> {
-    let all = serving_containers(pod).flat_map(|container| container.ports.iter().flatten());
-    all.filter(|port| port.protocol.as_deref().is_none_or(|protocol| protocol == "TCP"))
+    declared_ports(pod).filter(|port| port.protocol.as_deref().is_none_or(|protocol| protocol == "TCP"))
+}
+
+pub fn declared_ports(pod: &PodSpec) -> impl Iterator<Item = &ContainerPort> {
+    serving_containers(pod).flat_map(|container| container.ports.iter().flatten())
 }
 
 /// The number of the port with that name or number, or else of the first.

@@ -182,13 +182,16 @@ fn an_ingress_and_a_route_lead_to_the_service_and_give_the_urls() {
     );
 }
 
+/// The Service and the routes, while pods of this spec replace those of one with port 80.
+fn traffic_during(new: &Value) -> Vec<Child> {
+    let templates = [&json!({"port": 80}), new].map(|spec| pod_template(&stack(spec), NamespaceDefaults::default()));
+    let backends = templates.iter().map(|template| Backend { template, targets: None }).collect();
+    traffic(&stack(new), &Reach { backends, ..Reach::only(&templates[0], None) }).children
+}
+
 #[test]
 fn the_service_follows_the_serving_ports_and_reaches_the_incoming_pods_where_it_can() {
-    let template = |spec: &Value| pod_template(&stack(spec), NamespaceDefaults::default());
-    let during = |new: Value| {
-        let children = around(&stack(&new), template(&new), Some(&template(&json!({"port": 80})))).children;
-        children[1].object["spec"]["ports"].clone()
-    };
+    let during = |new: Value| traffic_during(&new)[0].object["spec"]["ports"].clone();
     let by_name = json!([{"name": "http", "port": 80, "targetPort": "http"}]);
     assert_eq!([during(json!({"port": 90})), during(json!({}))], [by_name.clone(), by_name]);
     assert_eq!(during(json!({"ports": [{"name": "web", "containerPort": 80}]}))[0]["targetPort"], 80);
@@ -197,15 +200,12 @@ fn the_service_follows_the_serving_ports_and_reaches_the_incoming_pods_where_it_
 #[test]
 fn routes_stay_on_the_serving_port_until_the_service_has_the_new_one() {
     let paths = json!([{"port": 90}]);
-    let new = stack(&json!({"port": 90, "ingress": {"paths": paths}, "httpRoute": {"paths": paths}}));
-    let [incoming, serving] =
-        [&new, &stack(&json!({"port": 80}))].map(|stack| pod_template(stack, NamespaceDefaults::default()));
-    let children = around(&new, incoming, Some(&serving)).children;
+    let children = traffic_during(&json!({"port": 90, "ingress": {"paths": paths}, "httpRoute": {"paths": paths}}));
     assert_eq!(
-        children[2].object["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"]["name"],
+        children[1].object["spec"]["rules"][0]["http"]["paths"][0]["backend"]["service"]["port"]["name"],
         "http"
     );
-    assert_eq!(children[3].object["spec"]["rules"][0]["backendRefs"][0]["port"], 80);
+    assert_eq!(children[2].object["spec"]["rules"][0]["backendRefs"][0]["port"], 80);
 }
 
 #[test]
@@ -233,4 +233,19 @@ fn behind_linkerd_the_derived_probe_is_not_trusted() {
         (deployment["spec"]["minReadySeconds"].as_i64(), crate::validate(&stack).warnings.len())
     };
     assert_eq!([meshed(Value::Null), meshed(json!({"httpGet": {"port": 80}}))], [(Some(10), 1), (None, 0)]);
+}
+
+#[test]
+fn a_check_comes_by_the_first_host_of_the_ingress_or_else_of_the_route() {
+    let (tls, route) = (json!([{"hosts": ["a.example"]}]), json!({"hostnames": ["*.b.example"]}));
+    for (sections, expected) in [
+        (json!({"ingress": {"hosts": ["a.example"], "tls": tls}, "httpRoute": route}), Some(("a.example", true))),
+        (json!({"httpRoute": route}), Some(("www.b.example", false))),
+        (json!({"ingress": {}}), None),
+    ] {
+        let mut spec = json!({"port": 80});
+        json_patch::merge(&mut spec, &sections);
+        let front = front(&stack(&spec));
+        assert_eq!(front.as_ref().map(|it| (&*it.host, it.is_https)), expected, "{sections}");
+    }
 }

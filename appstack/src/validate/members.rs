@@ -18,10 +18,10 @@ const MAX_SETTINGS_KIBIBYTES: usize = 200;
 pub fn check(stack: &AppStack, findings: &mut Findings) {
     let contents = config::in_use(stack).into_keys().map(|name| (name, None)).collect();
     let mut revision = Revision::render(stack, &contents, NamespaceDefaults::default());
-    revision.record.settings = Record::settings_of(&stack.spec);
+    revision.record.wanted.settings = Record::settings_of(&stack.spec);
     for (what, size, max) in [
         ("a revision of it", json::to_string(&revision.to_object(stack)), MAX_REVISION_KIBIBYTES),
-        ("the settings of its processes", json::to_string(&revision.record.settings), MAX_SETTINGS_KIBIBYTES),
+        ("the settings of its processes", json::to_string(&revision.record.wanted.settings), MAX_SETTINGS_KIBIBYTES),
     ] {
         let kibibytes = size.len() >> 10;
         if kibibytes > max {

@@ -43,8 +43,8 @@ fn check_step_order(old: &AppStack, new: &AppStack, findings: &mut Findings) {
     let place = |step: &Process| old.spec.steps().iter().position(|earlier| earlier.name == step.name);
     let kept: Vec<_> = new.spec.steps().iter().filter_map(|step| Some((place(step)?, quote(&step.name)))).collect();
     if let Some([(_, moved), (_, passed)]) = kept.array_windows().find(|[first, second]| first.0 > second.0) {
-        let fix = "if a kustomize patch moved it, copy deploy/kustomize again, and add steps with a JSON patch; \
-                   to move a step on purpose, also rename it";
+        let fix = "if the new order is the right one, also rename one of the two; if a kustomize patch moved it, \
+                   copy deploy/kustomize again, and add steps with a JSON patch";
         findings.forbidden(SPEC.field("preDeploy"), format_args!("{moved} would now run before {passed}; {fix}"));
     }
 }

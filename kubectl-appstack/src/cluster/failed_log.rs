@@ -28,7 +28,8 @@ pub struct FailedLog {
 impl Cluster {
     /// All of it, or its last lines. `None` if no pod was kept.
     pub async fn failed_log(&self, failed: &Revision, tail: Option<i64>) -> Result<Option<FailedLog>> {
-        let (Some(FailedPod { name, container }), Some(failure)) = (&failed.record.failed_pod, &failed.record.failure)
+        let (Some(FailedPod { name, container }), Some(failure)) =
+            (&failed.record.past.failed_pod, &failed.record.past.failure)
         else {
             return Ok(None);
         };

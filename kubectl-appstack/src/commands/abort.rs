@@ -1,7 +1,6 @@
 //! `abort`: a rollback that leaves the spec alone, so that Git has nothing to undo.
 
 use appstack::release::{History, Phase, Revision};
-use appstack::status::Reason;
 use appstack::{Role, keys};
 use kube::ResourceExt;
 
@@ -9,7 +8,7 @@ use super::flags::{Waiting, Writing};
 use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
 use crate::model::error::Result;
-use crate::model::revisions::stands_for;
+use crate::model::revisions::is_superseded;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
 use crate::progress::Goal;
@@ -45,7 +44,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
 
     let edit = async |stack: &mut Stack| {
         let annotations = stack.object.annotations_mut();
-        annotations.insert(keys::ABORT.into(), head.attempt_name());
+        annotations.insert(keys::ABORT.into(), head.request(None, cluster.now()));
         annotations.remove(keys::ABORT_REASON);
         annotations.extend(args.reason.clone().map(|reason| (keys::ABORT_REASON.into(), reason)));
         Ok(())
@@ -60,16 +59,13 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
 
 /// The revision to abort, and the one to return to.
 fn choose<'a>(stack: &Stack, history: &'a History) -> Result<(&'a Revision, &'a Revision)> {
-    let waits =
-        [Reason::WaitingForConfig, Reason::WaitingForDependency, Reason::PreDeployRunning, Reason::PreDeployFailed];
-    let is_waiting = Reason::parse(&stack.verdict().reason).is_some_and(|reason| waits.contains(&reason));
     match history.head().zip(history.predecessor()) {
         None => Err(stack.refusal("there is no earlier revision to return to", "see", "history")),
-        Some((head, _)) if is_waiting || !stands_for(head, &stack.decode()?) => {
+        Some((head, _)) if is_superseded(head, stack)? => {
             let why = format!("a spec that is newer than {head} has not been released yet");
             Err(stack.refusal(why, "to take it back, run", "undo"))
         }
-        Some((head, _)) if head.record.phase == Phase::Failed => {
+        Some((head, _)) if head.record.progress.phase == Phase::Failed => {
             let why = format!("{head} has already failed");
             Err(stack.refusal(why, "to make the spec say what served before, run", "undo"))
         }

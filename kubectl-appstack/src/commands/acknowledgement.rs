@@ -9,7 +9,7 @@ use crate::model::stack::Stack;
 use crate::progress::request::{Answer, Request};
 
 /// Long enough for a standby to take the Lease over.
-const PATIENCE: Duration = Duration::from_secs(20);
+pub const PATIENCE: Duration = Duration::from_secs(20);
 
 pub async fn of(cluster: &Cluster, stack: &Stack, request: Request) -> Result<()> {
     let what = request.name();
@@ -22,6 +22,13 @@ pub async fn of(cluster: &Cluster, stack: &Stack, request: Request) -> Result<()
             let why = match answer {
                 Answer::Acknowledged => return Ok(()),
                 Answer::Stalled => format!("the operator cannot act on the {what} while the stack is stalled"),
+                Answer::Suspended => {
+                    return Err(stack.refusal(
+                        format!("the {what} waits while the stack is suspended"),
+                        "run",
+                        "resume",
+                    ));
+                }
                 Answer::Withdrawn => format!("somebody removed the {what} before the operator saw it"),
                 Answer::Awaited => {
                     tokio::time::sleep(POLL).await;

@@ -184,7 +184,7 @@ async fn settled(
         && offer.is_matched_by(&answer)
     {
         let of_members = children.into_iter().filter(|child| child.role().process().is_some());
-        return Ok((offer.revision.children(stack, None).children.into_iter().chain(of_members).collect(), false));
+        return Ok((offer.revision.children(stack).children.into_iter().chain(of_members).collect(), false));
     }
     Ok((children, stays_failed))
 }

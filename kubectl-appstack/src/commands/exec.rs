@@ -1,5 +1,6 @@
 //! `exec`: a command in a pod that serves.
 
+use appstack::Role;
 use appstack::diagnosis::{PodHealth, main_container};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
@@ -26,7 +27,7 @@ kubectl appstack exec api --process mail -- api queue-length",
 pub struct Args {
     /// The stack
     name: String,
-    /// A worker, or a cron job that is running [default: the main pods]
+    /// A worker, a cron job that is running, or `canary` [default: the main pods]
     #[arg(long, value_name = "PROCESS")]
     process: Option<String>,
     /// A sidecar [default: the main container]
@@ -44,7 +45,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let stack = cluster.stack(&args.name).await?;
     let role = stack.role(args.process.as_deref())?;
     let history = cluster.revisions(&stack).await?.history;
-    let serving = history.serving();
+    let serving = history.running_as(&role);
     let serves = |pod: &&Pod| {
         let PodHealth { revision, ready_since, .. } = PodHealth::of(pod);
         // An adopted revision's pods have no label of ours.
@@ -55,7 +56,8 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let pods = cluster.list(cluster.typed::<Pod>(), Filter::labels(&stack.selector_of(&role))).await?;
     let Some((pod, main)) = pods.iter().filter(serves).find_map(|pod| Some((pod.name_any(), main_container(pod)?)))
     else {
-        let cause = role.says("no pod of the serving revision is ready");
+        let cause =
+            role.says(if role == Role::Canary { "no pod is ready" } else { "no pod of the serving revision is ready" });
         return Err(stack.refusal(cause, "start one of your own with", "run -it -- sh"));
     };
     let container = args.container.as_ref().unwrap_or(&main.name);

@@ -1,13 +1,17 @@
 //! `promote`: ends a canary's step.
 
 use appstack::keys;
-use appstack::release::Phase;
+use appstack::release::{History, Phase};
 use kube::ResourceExt;
+use tokio::time::{Instant, sleep};
 
+use super::acknowledgement::PATIENCE;
+use super::consent::POLL;
 use super::flags::{Waiting, Writing};
 use super::{Verb, change, follow};
 use crate::cluster::{Cluster, Flags};
 use crate::model::error::Result;
+use crate::model::revisions::is_superseded;
 use crate::model::rights::{REVISIONS, may};
 use crate::model::stack::Stack;
 use crate::progress::Goal;
@@ -40,27 +44,48 @@ pub struct Args {
 
 pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     let cluster = Cluster::connect(connection)?;
-    let stack = cluster.stack(&args.name).await?;
-    let history = cluster.revisions(&stack).await?.whole()?.history;
+    let (stack, history) = once_taken_up(&cluster, &args.name).await?;
     let refusal = |why: &str, lead, verb| stack.refusal(format!("stack {:?} {why}", args.name), lead, verb);
-    let (head, canary) = match history.head().and_then(|head| Some((head, head.unpassed_canary()?))) {
-        None => return Err(refusal("has no canary to promote", "see", "status")),
-        Some((head, _)) if head.record.phase == Phase::Failed => {
+    let (head, canary) = match history.head().map(|head| (head, head.unpassed_canary())) {
+        Some((head, _)) if is_superseded(head, &stack)? => {
+            return Err(refusal(
+                &format!("has a spec that is newer than {head}, and not released yet"),
+                "see",
+                "status",
+            ));
+        }
+        None | Some((_, None)) => return Err(refusal("has no canary to promote", "see", "status")),
+        Some((head, _)) if head.record.progress.phase == Phase::Failed => {
             return Err(refusal("has a canary that has failed", "to try it again, run", "retry"));
         }
-        Some(running) => running,
+        Some((head, Some(canary))) => (head, canary),
     };
-
     let (step, past) = match canary.step {
-        _ if args.all => (String::new(), "all its steps".to_owned()),
-        0 => ("/0".to_owned(), "the checks before traffic".to_owned()),
-        step => (format!("/{step}"), format!("step {step}")),
+        _ if head.record.progress.no_canary.is_some() => (None, "its approval".to_owned()),
+        _ if args.all => (None, "all its steps".to_owned()),
+        0 => (Some(0), "the checks before traffic".to_owned()),
+        step => (Some(step), format!("step {step}")),
     };
     let edit = async |stack: &mut Stack| {
-        stack.object.annotations_mut().insert(keys::PROMOTE.into(), head.attempt_name() + &step);
+        stack.object.annotations_mut().insert(keys::PROMOTE.into(), head.request(step, cluster.now()));
         Ok(())
     };
     let (stack, goal) =
         change::edit(&cluster, &args.name, &args.writing, &format!("promotes {head} past {past}"), edit).await?;
     args.waiting.finish(&cluster, &stack, &Goal { request: args.writing.stored(Request::Promotion), ..goal }).await
+}
+
+/// Right after a change of the spec, the release that the user means has not begun yet.
+async fn once_taken_up(cluster: &Cluster, name: &str) -> Result<(Stack, History)> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let stack = cluster.stack(name).await?;
+        let history = cluster.revisions(&stack).await?.whole()?.history;
+        let is_behind = history.head().map_or(Ok(false), |head| is_superseded(head, &stack))?;
+        let can_begin = !stack.is_suspended() && !stack.waits_to_release();
+        if !(is_behind && can_begin) || Instant::now() > deadline {
+            return Ok((stack, history));
+        }
+        sleep(POLL).await;
+    }
 }

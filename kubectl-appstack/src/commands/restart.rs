@@ -29,8 +29,8 @@ kubectl appstack restart api --wait",
 pub struct Args {
     /// The stack to restart
     name: String,
-    /// Only this worker [default: the main pods and every worker]
-    #[arg(long, value_name = "WORKER")]
+    /// Only this worker, or `canary` [default: the main pods, every worker and the canary]
+    #[arg(long, value_name = "PROCESS")]
     process: Option<String>,
     #[command(flatten)]
     writing: Writing,
@@ -47,10 +47,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
             [Role::Main].into_iter().chain(workers).collect()
         }
         role @ Role::CronJob(_) => return Err(Error::Refused(format!("{role} gets a new pod for each run anyway"))),
-        Role::Canary => {
-            return Err(stack.refusal("a canary is not restarted", "to start it again, run", "retry"));
-        }
-        worker => vec![worker],
+        one => vec![one],
     };
     let names: Vec<_> = roles.iter().map(|role| role.workload_name(&args.name)).collect();
     for name in &names {

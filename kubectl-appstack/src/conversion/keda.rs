@@ -2,8 +2,7 @@
 
 use serde_json::Value;
 
-use super::object::{items, name_of, title};
-use super::relations::{are_neighbours, may_be_neighbours};
+use super::object::{are_neighbours, items, may_be_neighbours, name_of, title};
 
 const AUTHENTICATION: &str = "TriggerAuthentication";
 pub const CLUSTER_AUTHENTICATION: &str = "ClusterTriggerAuthentication";

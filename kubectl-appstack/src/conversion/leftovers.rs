@@ -4,7 +4,7 @@ use appstack::image::ImageReference;
 use appstack::render::ChildKind;
 use serde_json::Value;
 
-use super::object::{items, kind_of, name_of, title};
+use super::object::{self, items, kind_of, name_of, title};
 use super::{Conversion, relations};
 
 /// Each reason once, with the titles of its objects. A conversion's own hints explain those that it considered.
@@ -34,7 +34,7 @@ fn reason(object: &Value, objects: &[Value], conversions: &[Conversion]) -> Stri
     let would_belong = |conversion: &&Conversion| {
         let child = |kind| conversion.index_of(kind).map(|index| &objects[index]);
         child(ChildKind::Deployment).is_some_and(|deployment| {
-            relations::may_be_neighbours(object, deployment)
+            object::may_be_neighbours(object, deployment)
                 && relations::belongs(kind, object, deployment, child(ChildKind::Service))
         })
     };
@@ -54,7 +54,7 @@ fn reason(object: &Value, objects: &[Value], conversions: &[Conversion]) -> Stri
 fn advice_for_job(job: &Value, conversions: &[Conversion]) -> String {
     let images: Vec<_> = items(&job["spec"]["template"]["spec"]["containers"]).filter_map(repository_of).collect();
     let stack = conversions.iter().map(|conversion| &conversion.stack).find(|stack| {
-        (relations::are_neighbours(job, stack) || relations::may_be_neighbours(job, stack))
+        (object::are_neighbours(job, stack) || object::may_be_neighbours(job, stack))
             && repository_of(&stack["spec"]).is_some_and(|image| images.contains(&image))
     });
     let whose = stack.map_or_else(|| "its stack".to_owned(), |stack| format!("stack {:?}", name_of(stack)));

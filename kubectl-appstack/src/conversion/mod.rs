@@ -86,7 +86,7 @@ pub fn convert(objects: &[Value], deployment: usize) -> Result<Conversion, Vec<S
     }
     let (mut draft, mut hints) = Draft::of(workload)?;
     let (mut absorbed, mut declined) = (vec![(ChildKind::Deployment, deployment)], Vec::new());
-    let neighbours = || objects.iter().enumerate().filter(|(_, object)| relations::are_neighbours(object, workload));
+    let neighbours = || objects.iter().enumerate().filter(|(_, object)| object::are_neighbours(object, workload));
 
     for kind in ChildKind::ALL.into_iter().skip(1) {
         let service = absorbed.iter().find(|(kind, _)| *kind == ChildKind::Service).map(|(_, index)| &objects[*index]);
@@ -110,7 +110,7 @@ pub fn convert(objects: &[Value], deployment: usize) -> Result<Conversion, Vec<S
     // A scaler that is left as it is would fight the stack.
     if let Some(scaler) = objects
         .iter()
-        .filter(|object| relations::may_be_neighbours(object, workload))
+        .filter(|object| object::may_be_neighbours(object, workload))
         .find(|object| matches!(Scaler::of(object, Target::Deployment, name_of(workload)), Ok(Some(_))))
     {
         return Err(vec![format!("{} scales it, but {}", title(scaler), relations::HALF_SPELLED)]);

@@ -24,3 +24,12 @@ pub fn kind_of(object: &Value) -> Option<ChildKind> {
 pub fn controller_of(object: &Value) -> Option<&Value> {
     items(&object["metadata"]["ownerReferences"]).find(|owner| owner["controller"] == true)
 }
+
+pub fn are_neighbours(a: &Value, b: &Value) -> bool {
+    a["metadata"]["namespace"] == b["metadata"]["namespace"]
+}
+
+/// Only one names its namespace, so it depends on where they are applied.
+pub fn may_be_neighbours(a: &Value, b: &Value) -> bool {
+    a["metadata"]["namespace"].is_null() != b["metadata"]["namespace"].is_null()
+}

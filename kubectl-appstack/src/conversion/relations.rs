@@ -7,7 +7,7 @@ use kube::core::{Selector, SelectorExt};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::object::{controller_of, items, kind_of, name_of, title};
+use super::object::{are_neighbours, controller_of, items, kind_of, name_of, title};
 use super::scalers::{Scaler, Target};
 
 /// Those whose pods serve. A test's or a Job's pod may have the same labels, and is no app.
@@ -19,15 +19,6 @@ pub const HALF_SPELLED: &str = "only one of the two names a namespace; name it i
 pub fn owner_of(object: &Value) -> Option<String> {
     controller_of(object)
         .map(|owner| format!("{} {} owns it", owner["kind"].as_str().unwrap_or_default(), owner["name"]))
-}
-
-pub fn are_neighbours(a: &Value, b: &Value) -> bool {
-    a["metadata"]["namespace"] == b["metadata"]["namespace"]
-}
-
-/// Only one names its namespace, so it depends on where they are applied.
-pub fn may_be_neighbours(a: &Value, b: &Value) -> bool {
-    a["metadata"]["namespace"].is_null() != b["metadata"]["namespace"].is_null()
 }
 
 /// `service` is the one that the stack has taken in.

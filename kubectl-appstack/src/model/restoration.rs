@@ -30,7 +30,7 @@ pub fn restore_pods(stack: &mut Stack, revision: &Revision, data: &RevisionData,
 
 /// Where the spec spells out the Service's selector or targets, they become those that reach the revision's pods.
 pub fn restore_service(stack: &mut Stack, revision: &Revision) -> Result<()> {
-    let children = revision.children_among(&stack.decode()?, None, &[revision]).children;
+    let children = revision.children(&stack.decode()?).children;
     let rendered = children.iter().find(|child| child.kind == ChildKind::Service);
     let Some((rendered, section)) = rendered.zip(stack.object.data["spec"].get_mut("service")) else { return Ok(()) };
     let rendered = &rendered.object["spec"];

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::delta::{self, Change};
 use super::error::{Error, Result};
+use super::stack::Stack;
 
 #[derive(Default)]
 pub struct Revisions {
@@ -39,7 +40,12 @@ pub enum Outcome {
 /// Whether the spec renders as this revision, whatever its ConfigMaps now contain.
 pub fn stands_for(revision: &Revision, stack: &AppStack) -> bool {
     let source = Source::of(stack, &config::in_use(stack).into_keys().map(|name| (name, None)).collect());
-    revision.record.sources.iter().any(|known| known.spec == source.spec)
+    revision.record.wanted.sources.iter().any(|known| known.spec == source.spec)
+}
+
+/// Whether the stack asks for a later release than that of `head`, which has not begun.
+pub fn is_superseded(head: &Revision, stack: &Stack) -> Result<bool> {
+    Ok(stack.waits_to_release() || !stands_for(head, &stack.decode()?))
 }
 
 impl FromIterator<DynamicObject> for Revisions {
@@ -79,7 +85,7 @@ impl Revisions {
     }
 
     pub fn outcome(&self, revision: &Revision) -> Outcome {
-        match revision.record.phase {
+        match revision.record.progress.phase {
             Phase::Failed => Outcome::Failed,
             _ if self.history.serving() == Some(revision) => Outcome::Serving,
             Phase::Rolling if self.history.head() == Some(revision) => Outcome::Rolling,
@@ -100,8 +106,8 @@ impl Revisions {
 
     /// The latest release, if it has failed, and the revision that it was to replace.
     pub fn failed(&self) -> Option<(&Revision, Option<&Revision>)> {
-        let head = self.history.head().filter(|head| head.record.phase == Phase::Failed)?;
-        Some((head, self.history.get(head.record.previous)))
+        let head = self.history.head().filter(|head| head.record.progress.phase == Phase::Failed)?;
+        Some((head, self.history.get(head.record.origin.previous)))
     }
 
     /// The fields that differ, then the ConfigMaps.

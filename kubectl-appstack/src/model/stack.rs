@@ -127,6 +127,13 @@ impl Stack {
         }
     }
 
+    /// Whether its spec waits for a ConfigMap, a dependency or a step.
+    pub fn waits_to_release(&self) -> bool {
+        let waits =
+            [Reason::WaitingForConfig, Reason::WaitingForDependency, Reason::PreDeployRunning, Reason::PreDeployFailed];
+        Reason::parse(&self.verdict().reason).is_some_and(|reason| waits.contains(&reason))
+    }
+
     /// Whether its releases begin with a canary.
     pub fn has_canaries(&self) -> bool {
         !self.spec()["rollout"]["canary"].is_null()

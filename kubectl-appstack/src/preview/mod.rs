@@ -64,11 +64,11 @@ pub fn offline(stack: &AppStack) -> Vec<Value> {
 /// The children once the stack has settled, and whether that is with its spec's release still failed.
 pub fn settled(stack: &AppStack, history: &History, wanted: &Revision) -> (Vec<Child>, bool) {
     let is_retry = history.head().is_some_and(|head| head.record.is_retried_by(stack));
-    let stays_failed =
-        !is_retry && history.head().is_some_and(|head| head.id == wanted.id && head.record.phase == Phase::Failed);
+    let stays_failed = !is_retry
+        && history.head().is_some_and(|head| head.id == wanted.id && head.record.progress.phase == Phase::Failed);
     let (rendered, lineup) = match history.target().filter(|_| stays_failed) {
-        Some(running) => (running.children_among(stack, None, &[running]), history.lineup()),
-        None => (wanted.children(stack, None), wanted.roles().map(|role| (role, wanted)).collect()),
+        Some(running) => (running.children(stack), history.lineup()),
+        None => (wanted.children(stack), wanted.roles().map(|role| (role, wanted)).collect()),
     };
     let of_members = lineup.into_iter().flat_map(|(role, revision)| history.children_of(stack, role, revision));
     (rendered.children.into_iter().chain(of_members).collect(), stays_failed)
@@ -79,7 +79,7 @@ pub fn has_canary(stack: &AppStack, live: &Stack, history: &History, wanted: &Re
     let desired =
         if stack.spec.active_autoscaling().is_some() { live.status.replicas } else { stack.spec.min_replicas() };
     stack.spec.rollout().canary.is_some()
-        && history.canary_exemption(wanted, [desired, live.status.ready_replicas]).is_none()
+        && history.canary_exemption(wanted, desired, live.status.ready_replicas).is_none()
 }
 
 impl Pair {

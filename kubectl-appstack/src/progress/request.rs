@@ -24,6 +24,8 @@ pub enum Answer {
     Acknowledged,
     /// The operator has seen it, and cannot act on the stack.
     Stalled,
+    /// The operator acts on it once the stack is resumed.
+    Suspended,
     /// Somebody took it off the stack before the operator saw it.
     Withdrawn,
 }
@@ -55,10 +57,11 @@ impl Request {
         match (is_seen, self, Reason::parse(&stack.verdict().reason)) {
             (Some(true) | None, Self::Abort(number), _) if has_failed(number) => Answer::Acknowledged,
             (None, ..) => Answer::Withdrawn,
-            (Some(false), ..) => Answer::Awaited,
             (.., Some(Reason::InvalidSpec | Reason::HistoryUnreadable)) => Answer::Stalled,
             // To have seen an abort is not to have stored the release's failure.
-            (_, Self::Abort(_), _) if !stack.is_suspended() => Answer::Awaited,
+            (_, Self::Abort(_), _) => Answer::Awaited,
+            (Some(false), .., Some(Reason::Suspended)) if !matches!(self, Self::Profile) => Answer::Suspended,
+            (Some(false), ..) => Answer::Awaited,
             _ => Answer::Acknowledged,
         }
     }

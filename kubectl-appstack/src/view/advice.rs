@@ -52,7 +52,7 @@ pub fn service_link(stack: &Stack, related: &Related) -> Option<Line> {
     let is_set = spec["env"].as_array().into_iter().flatten().any(|entry| entry["name"] == variable);
     let is_linked = spec["pod"]["enableServiceLinks"] != false && !is_set;
     // Pods that have run beside the Service are not crashed by its variable.
-    let rolled_out = related.revisions.history.serving().and_then(|serving| serving.record.ready_at);
+    let rolled_out = related.revisions.history.serving().and_then(|serving| serving.record.progress.ready_at);
     let is_newer = rolled_out.zip(service.object.creation_timestamp()).is_some_and(|(pods, service)| pods < service.0);
     let has_run = stack.status.revision.is_some() && !is_crashing && !is_newer;
     ((has_failed || is_crashing) && is_linked && !has_run).then(|| {
@@ -114,7 +114,7 @@ pub fn what_to_do(stack: &Stack, verdict: &Verdict, related: &Related, operator_
             Some(format!("kubectl appstack status -n {namespace}")),
         ),
         (_, Some(Reason::WaitingForConfig), _) => ("create that ConfigMap, or correct its name in the spec", None),
-        _ if failed.is_some_and(|(failed, _)| failed.record.shared_trouble) => {
+        _ if failed.is_some_and(|(failed, _)| failed.record.past.shared_trouble) => {
             ("the release may not be to blame; once the serving pods are well, try it again:", command("retry"))
         }
         _ if changed_config => ("fix the ConfigMap, or put back what served before:", command("undo --restore-config")),

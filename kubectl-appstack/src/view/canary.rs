@@ -1,6 +1,6 @@
 //! Where a canary stands, and what it was judged by.
 
-use appstack::release::CanaryRecord;
+use appstack::release::{CanaryRecord, Exemption};
 use appstack::status::{CanaryStatus, CheckResult, CheckStatus, Measure};
 
 use super::layout::Text;
@@ -27,10 +27,12 @@ pub fn render(canary: &CanaryStatus) -> Text {
 }
 
 /// For `history`. It is empty for a release of a stack that had no `rollout.canary`.
-pub fn judgement(canary: Option<&CanaryRecord>, exemption: Option<&str>) -> Vec<Line> {
-    let Some(canary) = canary else {
-        return Vec::from_iter(exemption.map(|why| Line::new(FAINT, format!("no canary: {why}"))));
-    };
+pub fn judgement(canary: Option<&CanaryRecord>, exemption: Option<Exemption>) -> Vec<Line> {
+    if let Some(why) = exemption {
+        let approval = if canary.is_some_and(|it| !it.promoted.is_empty()) { "; it was approved by hand" } else { "" };
+        return vec![Line::new(FAINT, format!("no canary: {why}{approval}"))];
+    }
+    let Some(canary) = canary else { return Vec::new() };
     let of_check = |check: &CheckStatus| {
         let numbers =
             check.canary.as_ref().map(ToString::to_string).filter(|_| check.result != CheckResult::NoData.as_str());

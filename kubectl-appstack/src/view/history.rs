@@ -1,7 +1,8 @@
 //! A stack's attempts and restarts, the newest first.
 
+use appstack::Role;
 use appstack::release::log::{LogEntry, Restart};
-use appstack::release::{CanaryRecord, Revision, Trigger};
+use appstack::release::{CanaryRecord, Exemption, Revision, Trigger};
 use appstack::status::Failure;
 use k8s_openapi::jiff::Timestamp;
 use serde::Serialize;
@@ -39,7 +40,7 @@ pub struct Entry {
     canary: Option<CanaryRecord>,
     /// Why it had none, though the spec asked for canaries.
     #[serde(skip_serializing_if = "Option::is_none")]
-    no_canary: Option<String>,
+    no_canary: Option<Exemption>,
 }
 
 /// Each attempt with its revision, and the revision to compare that with.
@@ -79,7 +80,7 @@ pub fn log(revisions: &Revisions, failed_steps: &[LogEntry]) -> Log {
         failed_steps.iter().filter_map(|it| Some(entry(it.clone(), &it.failure.as_ref()?.image, Outcome::Failed)));
     let mut entries: Vec<_> = released.chain(stopped).collect();
     entries.sort_by_key(|entry| -entry.revision);
-    let restarts = revisions.history.head().into_iter().flat_map(|head| head.record.restarts.log.iter().rev());
+    let restarts = revisions.history.head().into_iter().flat_map(|head| head.record.past.restarts.log.iter().rev());
     Log { revisions: entries, restarts: restarts.cloned().collect() }
 }
 
@@ -115,7 +116,7 @@ fn attempt(entry: &Entry, now: Timestamp) -> Text {
 
     let indented = |lines: Vec<Line>| lines.iter().map(|line| Text::indented(line, 2)).collect::<Text>();
     let cause = entry.change_cause.iter().map(|cause| Line::new(FAINT, "cause: ").plain(cause));
-    let mut verdicts = canary::judgement(entry.canary.as_ref(), entry.no_canary.as_deref());
+    let mut verdicts = canary::judgement(entry.canary.as_ref(), entry.no_canary);
     verdicts.extend(entry.failure.iter().map(|failure| Line::new(BAD, "✗ ").plain(&failure.message)));
     Text::hanging(title, 4)
         .then(indented(cause.collect()))
@@ -125,7 +126,9 @@ fn attempt(entry: &Entry, now: Timestamp) -> Text {
 
 fn restart(restart: &Restart, now: Timestamp) -> Text {
     let workers = restart.workers.iter().map(|name| format!("worker {name}"));
-    let whose: Vec<_> = restart.main.then(|| "the main pods".to_owned()).into_iter().chain(workers).collect();
+    let (main, canary) =
+        (restart.main.then(|| Role::Main.to_string()), restart.canary.then(|| Role::Canary.to_string()));
+    let whose: Vec<_> = main.into_iter().chain(workers).chain(canary).collect();
     let why =
         if restart.secrets.is_empty() { String::new() } else { format!(", for Secret {}", restart.secrets.join(", ")) };
     let when = age::since(Some(restart.at), now);

@@ -107,6 +107,13 @@ impl Api<'_> {
         found(self.send(request).await)
     }
 
+    /// With a strategic merge patch. `None` if the object is gone.
+    pub async fn merge_status(&self, resource: &ApiResource, name: &str, patch: &Value) -> Result<Option<Wire>, Error> {
+        let request =
+            self.collection(resource).patch_subresource("status", name, &patch_params(), &Patch::Strategic(patch));
+        found(self.send(request).await)
+    }
+
     fn collection(&self, resource: &ApiResource) -> Request {
         Request::new(DynamicObject::url_path(resource, Some(self.namespace)))
     }

@@ -19,7 +19,7 @@ impl Reader<'_> {
     pub(super) async fn with_unlabelled(&self, observed: Observed) -> Result<Observed, Error> {
         let mut observed =
             if observed.may_have_predecessor() { self.with_predecessor(observed).await? } else { observed };
-        if let Some(adopted) = observed.adopted_in_question().map(Revision::main_id) {
+        if let Some(adopted) = observed.adopted_to_read().map(Revision::main_id) {
             let selector = Selector::try_from(render::selector(&observed.stack)).map(|selector| selector.to_string());
             let mut hashes = Vec::new();
             let with_hash = |pod: DynamicObject| (pod.labels().get("pod-template-hash").cloned(), health_of(pod));

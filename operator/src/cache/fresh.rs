@@ -20,7 +20,9 @@ use super::{
 };
 use crate::{
     api::{Api, Error, Wire},
-    model::{ChildId, JOB_NAME, JobPod, Kept, KeptKind, Key, LiveChild, Observed, health_of, is_pulling_again},
+    model::{
+        ChildId, JOB_NAME, Kept, KeptKind, Key, LiveChild, Observed, ProcessPod, health_of, is_pulling_again, kill_in,
+    },
 };
 
 /// Reads on behalf of one stack, for one pass.
@@ -40,7 +42,8 @@ impl Reader<'_> {
                 let mut observed = self.with_config(observed, now).await?;
                 observed.note_wanted(now);
                 let observed = self.with_secrets(observed, now).await?;
-                self.with_unlabelled(observed).await.map(Some)
+                let observed = self.with_policies(observed).await?;
+                self.with_kills(self.with_unlabelled(observed).await?).await.map(Some)
             }
             invalid_or_gone => Ok(invalid_or_gone),
         }
@@ -111,13 +114,13 @@ impl Reader<'_> {
         if observed.jobs().next().is_some() || !observed.stack.spec.steps().is_empty() {
             // A pod is made after its Job, so none of a Job in this list can be missed in the next.
             observed = self.with_listed(observed, KeptKind::Job).await?;
-            let pods = self.pods(&format!("{}={}", keys::PRE_DEPLOY, self.key.name), JobPod::of).await?;
+            let pods = self.pods(&format!("{}={}", keys::PRE_DEPLOY, self.key.name), ProcessPod::of).await?;
             let cached = observed.step_pods.iter().map(|pod| &pod.health);
-            let dated = |pod: JobPod| JobPod { health: pod.health.after(cached.clone(), now), ..pod };
+            let dated = |pod: ProcessPod| ProcessPod { health: pod.health.after(cached.clone(), now), ..pod };
             observed.step_pods = pods.into_iter().map(dated).collect();
         }
         let step_pods = observed.step_pods.iter_mut().map(|pod| &mut pod.health);
-        self.note_events(observed.pods.iter_mut().chain(&mut observed.canary_pods).chain(step_pods).collect()).await?;
+        self.note_pulls(observed.pods.iter_mut().chain(&mut observed.canary_pods).chain(step_pods).collect()).await?;
         Ok(observed)
     }
 
@@ -137,7 +140,7 @@ impl Reader<'_> {
         observed.set_pods(pods.into_iter().map(|pod| pod.after(observed.all_pods(), now)).collect());
         observed.children.retain(|child| child.slot.kind != ChildKind::Deployment);
         observed.children.extend(deployments);
-        self.with_unlabelled(observed).await
+        self.with_kills(self.with_unlabelled(observed).await?).await
     }
 
     pub async fn child(&self, id: &ChildId) -> Result<Option<DynamicObject>, Error> {
@@ -168,20 +171,35 @@ impl Reader<'_> {
         Ok(observed.with_kept(objects))
     }
 
-    /// Takes in what only a pod's events can tell.
-    async fn note_events(&self, pods: Vec<&mut PodHealth>) -> Result<(), Error> {
-        for pod in pods.into_iter().filter(|pod| pod.cannot_pull() || pod.shift_end.is_some()) {
-            let about =
-                ListParams::default().fields(&format!("involvedObject.kind=Pod,involvedObject.name={}", pod.name));
-            let events = self.api.list(&ApiResource::erase::<Event>(&()), about, |it| it).await?;
-            if pod.cannot_pull() && is_pulling_again(&events) {
+    /// Only its events tell that the kubelet is pulling a pod's image again.
+    async fn note_pulls(&self, pods: Vec<&mut PodHealth>) -> Result<(), Error> {
+        for pod in pods.into_iter().filter(|pod| pod.cannot_pull()) {
+            if is_pulling_again(&self.pod_events(&format!("involvedObject.name={}", pod.name), |it| it).await?) {
                 pod.note_pull();
-            }
-            if events.iter().any(|event| event.data["reason"] == "Killing") {
-                pod.note_kill();
             }
         }
         Ok(())
+    }
+
+    /// Only an event tells a container that a probe had stopped from one that ended by itself: both can exit with 0.
+    async fn with_kills(&self, mut observed: Observed) -> Result<Observed, Error> {
+        if observed.all_pods().any(|pod| pod.killable_since.is_some()) {
+            let kills = self.pod_events("reason=Killing", |event| kill_in(&event)).await?;
+            for pod in observed.pods.iter_mut().chain(&mut observed.canary_pods) {
+                let is_its = |(name, at): &(String, Timestamp)| {
+                    *name == pod.name && pod.killable_since.is_some_and(|it| it <= *at)
+                };
+                if kills.iter().flatten().any(is_its) {
+                    pod.note_kill();
+                }
+            }
+        }
+        Ok(observed)
+    }
+
+    async fn pod_events<T>(&self, field: &str, keep: impl FnMut(DynamicObject) -> T) -> Result<Vec<T>, Error> {
+        let about = ListParams::default().fields(&format!("involvedObject.kind=Pod,{field}"));
+        self.api.list(&ApiResource::erase::<Event>(&()), about, keep).await
     }
 
     pub(super) fn of_stack(&self) -> ListParams {

@@ -6,6 +6,7 @@ mod config;
 mod contents;
 mod dependents;
 mod fresh;
+mod neighbours;
 mod projections;
 mod scopes;
 mod secrets;
@@ -44,7 +45,7 @@ use self::{
 };
 pub use self::{fresh::Reader, scopes::Caches, unanswered::Unanswered, watch::Signal};
 use crate::api::Wire;
-use crate::model::{JobPod, Kept, KeptKind, Key, LiveChild, Observed, Peers};
+use crate::model::{Kept, KeptKind, Key, LiveChild, Observed, Peers, ProcessPod, Selection};
 
 pub struct Cache {
     pub stacks: Arc<Store<Held<CachedStack>>>,
@@ -59,11 +60,12 @@ pub struct Cache {
     jobs: Arc<Store<Kept>>,
     failed_pods: Arc<Store<Kept>>,
     pods: Arc<Store<PodHealth>>,
-    step_pods: Arc<Store<JobPod>>,
-    member_pods: Arc<Store<JobPod>>,
+    step_pods: Arc<Store<ProcessPod>>,
+    member_pods: Arc<Store<ProcessPod>>,
     dependents: Dependents,
     mount_failures: Arc<Store<MountFailure>>,
     limit_ranges: Arc<Store<NamespaceDefaults>>,
+    other_services: Arc<Store<Option<Arc<Selection>>>>,
 }
 
 impl Cache {
@@ -114,6 +116,11 @@ impl Cache {
                 Store::new(()),
             ),
             limit_ranges: watches.objects(&ApiResource::erase::<LimitRange>(&()), Filter::All, Store::new(())),
+            other_services: watches.objects(
+                &ChildKind::Service.api_resource(),
+                Filter::Labels(&format!("!{}", keys::STACK)),
+                Store::new(()),
+            ),
         }
     }
 
@@ -144,6 +151,7 @@ impl Cache {
         observed.carried = self.carried.of(key, &observed.stack);
         observed.namespace = self.limit_ranges.shared_in(key).into_iter().collect();
         observed.children = self.children.values().flat_map(|store| store.of_stack(key)).collect();
+        observed.neighbours.services = self.services_beside(key, &observed);
         observed.set_pods(self.pods.of_stack(key));
         observed.add_member_pods(self.member_pods.of_stack(key));
         observed.step_pods = self.step_pods.of_stack(key);

@@ -1,5 +1,7 @@
 //! How each watched kind becomes what the model keeps of it.
 
+use std::sync::Arc;
+
 use appstack::{
     diagnosis::{PodHealth, after},
     keys,
@@ -10,7 +12,7 @@ use kube::{ResourceExt, api::DynamicObject};
 use serde::Deserialize;
 
 use super::{shelf::Sizable, store::Projection};
-use crate::model::{Content, JobPod, Kept, KeptKind, LiveChild, health_of};
+use crate::model::{Content, Kept, KeptKind, LiveChild, ProcessPod, Selection, health_of};
 
 impl Projection for LiveChild {
     type Context = ChildKind;
@@ -59,7 +61,20 @@ impl Projection for NamespaceDefaults {
     }
 }
 
-impl Projection for JobPod {
+/// Of a Service that no stack has.
+impl Projection for Option<Arc<Selection>> {
+    type Context = ();
+
+    fn project(object: DynamicObject, (): &()) -> Self {
+        Selection::of(&object)
+    }
+
+    fn stack_of(_: &DynamicObject) -> Option<&str> {
+        None
+    }
+}
+
+impl Projection for ProcessPod {
     type Context = ();
 
     fn project(object: DynamicObject, (): &()) -> Self {

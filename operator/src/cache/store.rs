@@ -92,6 +92,15 @@ impl<P: Projection> Store<P> {
         self.of_stack(&stack.sibling(SHARED))
     }
 
+    /// What `pick` takes of each object in the namespace of `stack`.
+    pub fn pick_in<T>(&self, stack: &Key, pick: impl Fn(&P) -> Option<T>) -> Vec<T> {
+        let state = self.state.lock();
+        let names = state.by_stack.range((stack.sibling(SHARED), Arc::default())..);
+        let names = names.take_while(|(key, _)| key.namespace == stack.namespace);
+        let key = |name| Key { namespace: Arc::clone(&stack.namespace), name: Arc::clone(name) };
+        names.filter_map(|(_, name)| pick(&state.entries.get(&key(name))?.value)).collect()
+    }
+
     /// `None` means every namespace.
     pub fn keys_in(&self, namespace: Option<&str>) -> Vec<Key> {
         let state = self.state.lock();

@@ -15,7 +15,7 @@ use super::{
 use crate::{
     fixtures::at,
     model::{Circumstances, Stopwatch},
-    release::step::{Effect, Step, assess},
+    release::assessment::{Effect, Step, assess},
 };
 
 const SAMPLE_SECONDS: i64 = 5;

@@ -102,9 +102,8 @@ async fn the_token_is_read_afresh_and_goes_to_prometheus_alone() {
 #[tokio::test]
 async fn a_slow_or_an_endless_answer_is_cut_off() {
     let bad = |reading: Reading| reading.canary.unwrap().bad.unwrap();
-    let stalls = ["", "HTTP/1.1 200 X\r\ncontent-length: 9\r\n\r\na"].map(async |opening| {
-        get(&saying(opening, "").await, json!({"timeoutSeconds": 1, "bodyContains": "end"})).await
-    });
+    let stalls = ["", "HTTP/1.1 200 X\r\ncontent-length: 9\r\n\r\na"]
+        .map(async |opening| get(&saying(opening, "").await, json!({"timeoutSeconds": 1})).await);
     for reading in futures::future::join_all(stalls).await {
         assert_says(&reading, Evidence::BothBad, "takes too long");
     }

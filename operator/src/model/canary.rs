@@ -85,6 +85,8 @@ pub struct Circumstances {
 pub struct Stopwatch {
     /// The attempt's number, and the step.
     pub of: (i64, usize),
+    /// Of the checks that have watched it. One that is edited has lost its evidence.
+    pub checks: Option<Digest>,
     pub seconds: i64,
     pub read_at: Timestamp,
     pub is_running: bool,

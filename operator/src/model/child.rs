@@ -12,7 +12,7 @@ use k8s_openapi::jiff::Timestamp;
 use kube::{ResourceExt, api::DynamicObject};
 use serde_json::Value;
 
-use super::{Acceptance, ChildId, Role, Slot, condition};
+use super::{Acceptance, ChildId, Role, Selection, Slot, condition};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct LiveChild {
@@ -31,9 +31,10 @@ pub struct LiveChild {
 enum State {
     Deployment(Progress),
     Autoscaler(Scaling),
-    /// With its address and its node ports.
     Service {
+        /// Its address and its node ports.
         holds: Arc<[Digest]>,
+        selection: Option<Arc<Selection>>,
     },
     Route(Acceptance),
     CronJob(Timetable),
@@ -56,6 +57,8 @@ pub struct Progress {
     pub restarted_at: Option<Timestamp>,
     /// By its strategy, no pod may run beside those of another template.
     pub recreates: bool,
+    /// Its pods have the label of a canary.
+    pub makes_canaries: bool,
     /// Why pods cannot be created.
     pub refusal: Option<Arc<str>>,
 }
@@ -76,7 +79,7 @@ pub enum Deadline {
 pub struct Scaling {
     pub desired: i32,
     /// Why metrics cannot be read.
-    pub blindness: Option<Arc<str>>,
+    pub metrics_error: Option<Arc<str>>,
 }
 
 /// What a CronJob runs, and how that has gone.
@@ -91,7 +94,9 @@ impl LiveChild {
         let state = match kind {
             ChildKind::Deployment => State::Deployment(Progress::of(&object)),
             ChildKind::Autoscaler => State::Autoscaler(Scaling::of(&object.data["status"])),
-            ChildKind::Service => State::Service { holds: scarce_in(&object.data["spec"]).collect() },
+            ChildKind::Service => {
+                State::Service { holds: scarce_in(&object.data["spec"]).collect(), selection: Selection::of(&object) }
+            }
             ChildKind::HttpRoute => State::Route(Acceptance::of(&object)),
             ChildKind::CronJob => State::CronJob(Timetable {
                 template: deployed_revision(&object),
@@ -136,13 +141,17 @@ impl LiveChild {
         self.progress().map_or_else(|| self.timetable()?.template, |progress| progress.revision)
     }
 
+    pub fn selection(&self) -> Option<&Arc<Selection>> {
+        if let State::Service { selection, .. } = &self.state { selection.as_ref() } else { None }
+    }
+
     pub fn acceptance(&self) -> Option<&Acceptance> {
         if let State::Route(acceptance) = &self.state { Some(acceptance) } else { None }
     }
 
     /// Whether `wanted` cannot be created while this exists.
     pub fn stands_in_the_way_of(&self, wanted: &Child) -> bool {
-        let State::Service { holds } = &self.state else { return false };
+        let State::Service { holds, .. } = &self.state else { return false };
         scarce_in(&wanted.object["spec"]).any(|asked| holds.contains(&asked))
     }
 
@@ -190,6 +199,7 @@ impl Progress {
             deadline,
             restarted_at: restarted_at(&deployment.data),
             recreates: deployment.data["spec"]["strategy"]["type"] == "Recreate",
+            makes_canaries: deployment.data["spec"]["template"]["metadata"]["labels"][keys::CANARY].is_string(),
             refusal: refusal["message"].as_str().map(Arc::from),
         }
     }
@@ -201,7 +211,7 @@ impl Scaling {
         let is_blind = active["status"] == "False" && active["reason"] != "ScalingDisabled";
         Self {
             desired: count(&status["desiredReplicas"]).max(count(&status["currentReplicas"])),
-            blindness: active["message"].as_str().filter(|_| is_blind).map(Arc::from),
+            metrics_error: active["message"].as_str().filter(|_| is_blind).map(Arc::from),
         }
     }
 }

@@ -82,7 +82,7 @@ impl LiveJob {
 
 /// The pod of a process.
 #[derive(Clone, Debug, PartialEq)]
-pub struct JobPod {
+pub struct ProcessPod {
     /// Empty for a worker's.
     pub job: String,
     pub health: PodHealth,
@@ -94,7 +94,7 @@ pub struct JobPod {
     pub exit: Option<(Timestamp, i32)>,
 }
 
-impl JobPod {
+impl ProcessPod {
     pub fn of(object: DynamicObject) -> Self {
         let pod = typed(object);
         let phase = pod.status.as_ref().and_then(|status| status.phase.as_deref()).unwrap_or("Pending");

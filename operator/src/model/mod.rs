@@ -9,6 +9,7 @@ mod job;
 mod kept;
 mod key;
 mod message;
+mod neighbours;
 mod observed;
 mod outcome;
 mod peer;
@@ -19,6 +20,7 @@ mod run;
 mod scaler;
 mod slot;
 mod target;
+mod traffic;
 mod vitals;
 
 pub use appstack::Role;
@@ -28,19 +30,21 @@ pub use self::{
     canary::{Assignment, Circumstances, Evidence, Pods, Readiness, Reading, Stopwatch, Users},
     child::{Deadline, LiveChild, Progress, Timetable},
     config::{ConfigState, UsedConfig},
-    job::{JOB_NAME, JobPod, JobState, LiveJob, outlived},
+    job::{JOB_NAME, JobState, LiveJob, ProcessPod, outlived},
     kept::{Content, Kept, KeptKind},
     key::Key,
     message::truncated,
+    neighbours::{Neighbours, keys_selected_by},
     observed::{Carried, Observed},
     outcome::{Change, Milestone, Outcome, Problem},
     peer::{Peer, Peers},
-    pod::{health_of, is_pulling_again, quorum},
+    pod::{health_of, is_pulling_again, kill_in, quorum},
     predecessor::Predecessor,
     route::Acceptance,
     run::Run,
     scaler::{has_outside_scaler, ignored_replicas, is_by_scale, is_scaling, pods_counted_on},
     slot::{ChildId, Slot},
     target::{Network, Target},
+    traffic::{Exposure, Selection},
     vitals::Vitals,
 };

@@ -36,3 +36,9 @@ pub fn is_pulling_again(events: &[DynamicObject]) -> bool {
     };
     events.iter().filter(is_failure).max_by_key(|failure| time(failure)).is_some_and(is_retried)
 }
+
+/// The pod that a `Killing` event is about, and when it last happened.
+pub fn kill_in(event: &DynamicObject) -> Option<(String, Timestamp)> {
+    let at = Timestamp::deserialize(&event.data["lastTimestamp"]).ok()?;
+    Some((event.data["involvedObject"]["name"].as_str()?.to_owned(), at))
+}

@@ -13,7 +13,7 @@ const STOPPING_DEADLINE: i64 = 1;
 /// The name of the pod to take from its ReplicaSet, before the rollback has that delete it.
 pub fn due(observed: &Observed) -> Option<String> {
     let record = &observed.history.head()?.record;
-    let name = &record.failed_pod.as_ref().filter(|_| record.rolled_back_to.is_some())?.name;
+    let name = &record.past.failed_pod.as_ref().filter(|_| record.progress.rolled_back_to.is_some())?.name;
     let pod = observed.pods.iter().chain(&observed.canary_pods).find(|pod| pod.name == *name)?;
     observed.can_spare(pod).then(|| name.clone())
 }

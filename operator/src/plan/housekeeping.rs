@@ -36,7 +36,7 @@ pub fn due(observed: &Observed) -> Vec<Housekeeping> {
     // Many revisions can share a template, and the newest is enough to keep its snapshots.
     let in_use: HashSet<_> = templates.map(|id| history.with_template(Some(id)).map(|revision| revision.id)).collect();
     // If a revision in use has been deleted, nothing says which snapshots its pods read.
-    let is_settled = history.head().is_some_and(|head| head.record.phase != Phase::Rolling)
+    let is_settled = history.head().is_some_and(|head| head.record.progress.phase != Phase::Rolling)
         && !observed.jobs().any(LiveJob::is_active)
         && !in_use.contains(&None);
     let has_pod = |revision: &Revision| in_use.contains(&Some(revision.id));
@@ -56,9 +56,9 @@ pub fn due(observed: &Observed) -> Vec<Housekeeping> {
         Some(Content::FailedPod) => history.failed_pod().is_none_or(|pod| pod.name != kept.name),
         Some(Content::Job(job)) => is_superseded(observed, job),
         // A check's Job stays, for its log, until the next attempt.
-        Some(Content::Run(run)) => history
-            .head()
-            .is_some_and(|head| run.template != head.main_id() || run.created < head.record.opened_at - CLOCK_SKEW),
+        Some(Content::Run(run)) => history.head().is_some_and(|head| {
+            run.template != head.main_id() || run.created < head.record.origin.opened_at - CLOCK_SKEW
+        }),
         Some(Content::Ledger(_) | Content::Unreadable { .. }) | None => false,
     };
 
@@ -88,7 +88,7 @@ fn is_superseded(observed: &Observed, job: &LiveJob) -> bool {
 /// Stores a record again, without the container's output that 0.2.0 put there.
 fn scrubbing(kept: &Kept) -> Option<Value> {
     let Some(Content::Revision(revision)) = &kept.content else { return None };
-    revision.record.last_lines.is_some().then(|| revision.to_patch())
+    revision.record.past.last_lines.is_some().then(|| revision.to_patch())
 }
 
 /// Also takes back what a restore from backup left without an owner.

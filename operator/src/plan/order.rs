@@ -5,21 +5,30 @@ use appstack::render::ChildKind::{
     self, Autoscaler, CronJob, Deployment, DisruptionBudget, HttpRoute, Ingress, Job, Service,
 };
 
-use super::{Action, Cause, Wanted, Write};
+use super::write::{Action, Cause, Wanted, Write};
 use crate::model::{Acceptance, ChildId, LiveChild, Observed, Role, Slot};
+
+/// Which of the Service and the main Deployment is written first.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lead {
+    Pods,
+    /// It keeps a canary out, which cannot wait.
+    Service,
+    /// It could not reach the new pods otherwise, so those wait until it has been written.
+    ServiceMustSucceed,
+}
 
 /// `puts` come as they were rendered, each after the child that it needs.
 pub fn writes(
     observed: &Observed,
     mut puts: Vec<(ChildId, Wanted)>,
     mut unwanted: Vec<&LiveChild>,
-    service_leads: bool,
+    lead: Lead,
 ) -> Vec<Write> {
-    if service_leads {
+    if lead != Lead::Pods {
         puts.sort_by_key(|(id, _)| id.slot.kind != Service);
     }
-    let needs: Vec<_> =
-        puts.iter().map(|(id, wanted)| needs(observed, &id.slot, wanted, &puts, service_leads)).collect();
+    let needs: Vec<_> = puts.iter().map(|(id, wanted)| needs(observed, &id.slot, wanted, &puts, lead)).collect();
     let delete = |live: &LiveChild, after| Write { child: live.id(), action: Action::Delete, after };
 
     let mut writes = Vec::new();
@@ -50,16 +59,11 @@ pub fn keep_until_accepted(observed: &Observed, wanted: &[ChildId], unwanted: &m
     is_needed
 }
 
-fn needs(
-    observed: &Observed,
-    slot: &Slot,
-    wanted: &Wanted,
-    puts: &[(ChildId, Wanted)],
-    service_leads: bool,
-) -> Vec<Slot> {
+fn needs(observed: &Observed, slot: &Slot, wanted: &Wanted, puts: &[(ChildId, Wanted)], lead: Lead) -> Vec<Slot> {
     let Some(needed) = slot.kind.needs().map(|kind| slot.beside(kind)) else {
         // The Service must keep a canary out before that has a pod.
-        let follows_service = slot.role == Role::Canary || (service_leads && slot.role == Role::Main);
+        let follows_service =
+            slot.role == Role::Canary || (lead == Lead::ServiceMustSucceed && slot.role == Role::Main);
         return Vec::from_iter(follows_service.then_some(Slot::main(Service)));
     };
     let must_wait = puts.iter().filter(|(id, _)| id.slot == needed).any(|(id, first)| {

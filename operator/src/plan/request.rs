@@ -6,7 +6,7 @@ use appstack::render::Size;
 use kube::api::{DynamicObject, ObjectMeta};
 use serde_json::{Value, json};
 
-use super::{Cause, Wanted};
+use super::write::{Cause, Wanted};
 use crate::model::{Change, Problem};
 
 pub struct Request {

@@ -12,7 +12,7 @@ use super::{Outdated, Pass};
 use crate::{
     backoff,
     model::{Change, ChildId, LiveChild, Observed, Outcome, Problem},
-    plan::{Action, Cause, Plan, Wanted, Write, plan},
+    plan::{Action, Cause, GateChange, Plan, Wanted, Write, plan},
     release::decide,
 };
 
@@ -25,11 +25,11 @@ impl Pass<'_> {
     /// A request that has reached a canary cannot be taken back, and the watches may not have shown that canary yet.
     /// If the fresh reads fail, only the Service's write is put off.
     pub(super) async fn confirmed_plan(&self, observed: &Observed, outcome: &mut Outcome) -> Plan {
-        let mut cached = plan(observed, &decide(observed, self.now));
+        let mut cached = plan(observed, &decide(observed, self.now).intent(observed));
         let Some(service) = cached.lets_canaries_in.clone() else { return cached };
         match self.reader.with_workloads(observed.clone(), self.now).await {
             Ok(fresh) => {
-                let confirmed = plan(&fresh, &decide(&fresh, self.now));
+                let confirmed = plan(&fresh, &decide(&fresh, self.now).intent(&fresh));
                 outcome.was_unconfirmed |= confirmed.lets_canaries_in.is_none();
                 confirmed
             }
@@ -47,7 +47,7 @@ impl Pass<'_> {
         plan: &Plan,
         outcome: &mut Outcome,
     ) -> Result<(), Outdated> {
-        for Write { child, action, after } in plan.writes.iter().filter(|_| !stack.spec.is_suspended()) {
+        for Write { child, action, after } in &plan.writes {
             if outcome.holds_back(&child.slot, after) {
                 continue;
             }
@@ -77,6 +77,15 @@ impl Pass<'_> {
             }
         }
         Ok(())
+    }
+
+    pub(super) async fn move_gates(&self, changes: &[GateChange], outcome: &mut Outcome) {
+        for GateChange { pod, opens } in changes {
+            match self.writer.set_gate(pod, *opens).await {
+                Ok(()) => info!(pod, opens, "moved a canary's readiness gate"),
+                Err(error) => _ = outcome.release_problem.get_or_insert((format!("Pod {pod:?}"), error.into())),
+            }
+        }
     }
 
     async fn put(&self, stack: &AppStack, id: &ChildId, wanted: &Wanted) -> Result<Put, Outdated> {

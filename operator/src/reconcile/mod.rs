@@ -108,14 +108,14 @@ impl Pass<'_> {
                 warn!(pod, %error, "cannot keep a failed pod");
             }
         }
+        self.move_gates(&plan.gates, &mut outcome).await;
         let executed = self.write_children(&observed.stack, &plan, &mut outcome).await;
         let observed = observed.after(&outcome);
         let release = decide(&observed, now);
-        let carried =
-            Carried { stopwatch: release.trial.as_ref().map(|it| it.stopwatch.clone()), ..observed.carried.clone() };
+        let carried = Carried { stopwatch: release.trial().map(|it| it.stopwatch.clone()), ..observed.carried.clone() };
         cache.carried.keep(key, &observed.stack, carried.clone());
         executed?;
-        match release.trial.as_ref().map(Trial::assignment).filter(|assignment| !assignment.checks.is_empty()) {
+        match release.trial().map(Trial::assignment).filter(|assignment| !assignment.checks.is_empty()) {
             Some(assignment) => self.checks.assign(self.reader, &observed, assignment).await?,
             None => self.checks.stop(key),
         }

@@ -22,7 +22,7 @@ impl Pass<'_> {
         observed: Observed,
         outcome: &mut Outcome,
     ) -> Result<Observed, Outdated> {
-        let (mut observed, moves) = self.confirmed_moves(observed, outcome).await;
+        let (mut observed, moves) = Box::pin(self.confirmed_moves(observed, outcome)).await;
         // A stack that has had children may be losing them to its own deletion.
         if !moves.is_empty() && !observed.digests().is_empty() {
             self.confirm(&observed.stack).await?;

@@ -1,7 +1,7 @@
 //! Makes the template of a Deployment that the stack is about to take over its next revision, so that no pod restarts
 //! and the next release has something to go back to.
 
-use appstack::release::{Phase, Record, Revision, Source, Trigger, config};
+use appstack::release::{Origin, Past, Phase, Progress, Record, Revision, Source, Trigger, Wanted, config};
 use appstack::{AppStackSpec, Digest, json, keys, plain, render};
 use k8s_openapi::jiff::Timestamp;
 use kube::ResourceExt;
@@ -23,25 +23,35 @@ pub fn transition(observed: &Observed, source: Source, now: Timestamp) -> Option
     let stands_for_spec = predecessor.matches_spec && observed.stack.spec.members().next().is_none();
     let mut revision = predecessor.offer.revision.clone();
     revision.number = observed.next_number();
+    let renders_as =
+        if predecessor.matches_spec { Some(rendered) } else { rendering_of(observed, &predecessor.offer.revision) };
     revision.record = Record {
-        sequence: history.head().map_or(0, |head| head.record.sequence) + 1,
-        sources: stands_for_spec.then_some(source).into_iter().collect(),
-        renders_as: if predecessor.matches_spec {
-            Some(rendered)
-        } else {
-            rendering_of(observed, &predecessor.offer.revision)
+        wanted: Wanted {
+            sequence: history.head().map_or(0, |head| head.record.wanted.sequence) + 1,
+            sources: stands_for_spec.then_some(source).into_iter().collect(),
+            renders_as,
+            retry: annotations.get(keys::RETRY).cloned(),
+            targets: predecessor.matches_spec.then(|| render::port_targets(&observed.stack)),
+            ..Wanted::default()
         },
-        retry: annotations.get(keys::RETRY).cloned(),
-        targets: predecessor.matches_spec.then(|| render::port_targets(&observed.stack)),
-        restarts: open::restarts_to_go_on_from(observed),
-        trigger: Trigger::Adoption,
-        changed_by: annotations.get(keys::CHANGED_BY).cloned(),
-        opened_at: now,
-        clocks_from: now,
-        // It is no release of ours, so it is not ours to fail.
-        phase: Phase::Stable,
-        was_stable: predecessor.has_served(),
-        ..Record::default()
+        origin: Origin {
+            trigger: Trigger::Adoption,
+            changed_by: annotations.get(keys::CHANGED_BY).cloned(),
+            opened_at: now,
+            ..Origin::default()
+        },
+        progress: Progress {
+            // It is no release of ours, so it is not ours to fail.
+            phase: Phase::Stable,
+            clocks_from: now,
+            abort: annotations.get(keys::ABORT).cloned(),
+            ..Progress::default()
+        },
+        past: Past {
+            restarts: open::restarts_to_go_on_from(observed),
+            was_stable: predecessor.has_served(),
+            ..Past::default()
+        },
     };
     Some(Transition { revision, milestone: Milestone::Adopted })
 }

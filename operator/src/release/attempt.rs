@@ -15,7 +15,6 @@ use k8s_openapi::{
 use kube::ResourceExt;
 
 use super::{
-    canary::Trial,
     moves::{Move, Prospect, Transition},
     part::Part,
 };
@@ -25,8 +24,8 @@ use crate::model::{Milestone, Observed, Progress, Role, truncated};
 #[derive(Clone, Copy)]
 pub struct Attempt<'a> {
     pub revision: &'a Revision,
-    observed: &'a Observed,
-    now: Timestamp,
+    pub(super) observed: &'a Observed,
+    pub(super) now: Timestamp,
 }
 
 impl<'a> Attempt<'a> {
@@ -38,10 +37,9 @@ impl<'a> Attempt<'a> {
     /// window of the one that serves.
     pub(super) fn all_open(observed: &'a Observed, now: Timestamp) -> impl Iterator<Item = Self> {
         let head = observed.history.head();
-        let earlier = observed
-            .history
-            .serving()
-            .filter(|serving| Some(serving.id) != head.map(|head| head.id) && serving.record.phase != Phase::Stable);
+        let earlier = observed.history.serving().filter(|serving| {
+            Some(serving.id) != head.map(|head| head.id) && serving.record.progress.phase != Phase::Stable
+        });
         earlier.into_iter().chain(head).map(move |revision| Self::of(observed, revision, now))
     }
 
@@ -51,11 +49,9 @@ impl<'a> Attempt<'a> {
         let shows_no_pod = || !record.has_served() && self.observed.ready_pods_of(self.revision) == 0;
         let has_tried_a_worker =
             || self.judged().any(|part| *part.role != Role::Main && part.rolled_out_to() > Some(0));
-        self.is_head() && record.ready_pods.map_or_else(shows_no_pod, |pods| pods == 0) && !has_tried_a_worker()
-    }
-
-    pub(super) fn trial(&self) -> Option<Trial<'a>> {
-        self.revision.unpassed_canary().map(|record| Trial::of(*self, record, self.observed, self.now))
+        self.is_head()
+            && record.progress.ready_pods.map_or_else(shows_no_pod, |pods| pods == 0)
+            && !has_tried_a_worker()
     }
 
     pub(super) fn has_lost_its_target(&self) -> bool {
@@ -64,8 +60,8 @@ impl<'a> Attempt<'a> {
 
     /// It fails with the first of its pods that does.
     pub(super) fn pod_failure(&self) -> Option<Prospect> {
-        let before = self.observed.history.get(self.record().previous);
-        let usual_startup = before.and_then(|before| before.record.startup_seconds).unwrap_or(0);
+        let before = self.observed.history.get(self.record().origin.previous);
+        let usual_startup = before.and_then(|before| before.record.past.startup_seconds).unwrap_or(0);
         let limits = Limits::of(self.settings()).allowing_for(SignedDuration::from_secs(usual_startup));
         let of_part = |part: Part| {
             let failing = Limits { counted_from: part.clocks_from(), ..limits }.first_failure(part.pods())?;
@@ -77,14 +73,14 @@ impl<'a> Attempt<'a> {
     /// The workers follow once the main pods have rolled out, so a release that fails early has taken no message from
     /// a queue.
     pub(super) fn workers_turn(&self) -> Option<Prospect> {
-        let before = self.observed.history.get(self.record().previous);
+        let before = self.observed.history.get(self.record().origin.previous);
         let is_new = |role| before.and_then(|before| before.template_id(role)) != self.revision.template_id(role);
-        let must_move = self.record().workers_on.is_some() || self.revision.workers().any(is_new);
-        let are_waiting = self.record().workers_from.is_none() && must_move;
+        let must_move = self.record().progress.workers_on.is_some() || self.revision.workers().any(is_new);
+        let are_waiting = self.record().progress.workers_from.is_none() && must_move;
         (are_waiting && self.is_head() && self.main().is_complete() && !self.observed.has_canary()).then(|| {
             self.transition(self.recovered_at(), Milestone::WorkersStarted, |record| {
-                (record.phase, record.workers_from) = (Phase::Rolling, Some(self.now));
-                record.clocks_from = self.now;
+                (record.progress.phase, record.progress.workers_from) = (Phase::Rolling, Some(self.now));
+                record.progress.clocks_from = self.now;
             })
         })
     }
@@ -105,7 +101,8 @@ impl<'a> Attempt<'a> {
         self.judged().chain([self.main()]).any(Part::gets_pods).then(|| self.rolling_again())
     }
 
-    /// The same for its main pods, if its workers alone have taken it this far.
+    /// A release can turn Ready and stable on its workers, while the stack has no replicas. It rolls out again when the
+    /// main Deployment gets some.
     pub(super) fn first_main_pods(&self) -> Option<Prospect> {
         let is_untried = |part: &Part| *part.role == Role::Main && part.rolled_out_to() == Some(0) && self.is_head();
         self.judged().filter(is_untried).any(Part::gets_pods).then(|| self.rolling_again())
@@ -113,8 +110,8 @@ impl<'a> Attempt<'a> {
 
     fn rolling_again(&self) -> Prospect {
         self.transition(self.now, Milestone::Tried, |record| {
-            record.was_stable &= record.phase != Phase::Stable;
-            (record.phase, record.clocks_from) = (Phase::Rolling, self.now);
+            record.past.was_stable &= record.progress.phase != Phase::Stable;
+            (record.progress.phase, record.progress.clocks_from) = (Phase::Rolling, self.now);
         })
     }
 
@@ -125,10 +122,13 @@ impl<'a> Attempt<'a> {
         if has_no_pods || self.pods().any(|pod| pod.crash.is_some() && pod.ready_since.is_none()) {
             return None;
         }
-        let start = [self.record().ready_at, self.last_restart()].into_iter().flatten().max().unwrap_or_default();
+        let start =
+            [self.record().progress.ready_at, self.last_restart()].into_iter().flatten().max().unwrap_or_default();
         let start = with_pods().try_fold(start, |start, part| Some(start.max(part.enough_ready_since()?)))?;
         let at = after(start, self.settings().stabilization());
-        Some(self.transition(at, Milestone::Stable, |record| (record.phase, record.was_stable) = (Phase::Stable, true)))
+        Some(self.transition(at, Milestone::Stable, |record| {
+            (record.progress.phase, record.past.was_stable) = (Phase::Stable, true);
+        }))
     }
 
     /// It fails if too few pods are ready because some that run stay unready, for a cause with no limit of its own.
@@ -145,14 +145,14 @@ impl<'a> Attempt<'a> {
     /// One that has failed and stayed goes on if its pods recover. Having no pods is no recovery.
     pub(super) fn recovery(&self) -> Option<Prospect> {
         // Healthy pods do not answer what a check has found.
-        if self.record().failure.as_ref().is_some_and(|failure| failure.reason == Reason::CheckFailed.as_str()) {
+        if self.record().past.failure.as_ref().is_some_and(|failure| failure.reason == Reason::CheckFailed.as_str()) {
             return None;
         }
         if self.revision.unpassed_canary().is_some() {
             return self.part(&Role::Canary).is_complete().then(|| {
                 self.transition(self.recovered_at(), Milestone::CanaryAdvanced, |record| {
-                    (record.phase, record.clocks_from) = (Phase::Rolling, self.now);
-                    record.canary.get_or_insert_default().step = 0;
+                    (record.progress.phase, record.progress.clocks_from) = (Phase::Rolling, self.now);
+                    record.progress.canary.get_or_insert_default().step = 0;
                 })
             });
         }
@@ -163,38 +163,37 @@ impl<'a> Attempt<'a> {
     }
 
     /// `abort` fails the latest attempt, even a stable one, and goes back whatever `autoRollback` says.
-    pub(super) fn abortion(&self) -> Option<Prospect> {
-        let annotations = self.observed.stack.annotations();
-        let is_new =
-            |asked: &&String| **asked == self.revision.attempt_name() && self.record().abort.as_ref() != Some(asked);
-        let asked = annotations.get(keys::ABORT).filter(is_new).filter(|_| self.is_head())?;
+    pub(super) fn abort(&self) -> Option<Prospect> {
+        let (stack, can_fail) = (&self.observed.stack, self.is_head() && self.record().progress.phase != Phase::Failed);
+        let asked = self.revision.abort_by(stack).filter(|_| can_fail)?;
         let target = self.observed.history.predecessor()?.id;
-        let why = annotations.get(keys::ABORT_REASON).map(|why| format!(": {why}")).unwrap_or_default();
+        let why = stack.annotations().get(keys::ABORT_REASON).map(|why| format!(": {why}")).unwrap_or_default();
         let cause = Diagnosis { reason: Reason::Aborted, message: format!("it was aborted{why}") };
         Some(self.failure_to(Some(target), self.now, &Role::Main, cause).amended(|record| {
-            (record.abort, record.was_stable) = (Some(asked.clone()), false);
+            (record.progress.abort, record.past.was_stable) = (Some(asked.clone()), false);
+            record.progress.aborted_in = stack.metadata.generation.filter(|_| stack.spec.is_suspended());
         }))
     }
 
     /// For when `autoRollback` is switched on after the failure, or a revision to go back to appears.
     pub(super) fn rollback(&self) -> Option<Prospect> {
         let fallback = self.fallback()?.id;
-        Some(self.transition(self.now, Milestone::RolledBack, |record| record.rolled_back_to = Some(fallback)))
+        Some(self.transition(self.now, Milestone::RolledBack, |record| record.progress.rolled_back_to = Some(fallback)))
     }
 
     /// The revision that it went back to was still in its own window, and has failed since.
     pub(super) fn further_rollback(&self) -> Option<Prospect> {
-        self.observed.history.target().filter(|target| target.record.phase == Phase::Failed)?;
+        self.observed.history.target().filter(|target| target.record.progress.phase == Phase::Failed)?;
         self.rollback()
     }
 
-    /// The same for the revision that serves beside its canary. The canary then begins again.
+    /// The revision that serves beside the canary has failed. The main pods go back, and the canary begins again.
     pub(super) fn rollback_of_serving(&self) -> Option<Prospect> {
-        self.observed.history.target().filter(|target| target.record.phase == Phase::Failed)?;
+        self.observed.history.target().filter(|target| target.record.progress.phase == Phase::Failed)?;
         let fallback = self.fallback()?.id;
         Some(self.transition(self.now, Milestone::RolledBack, |record| {
-            (record.previous, record.workers_on) = (Some(fallback), None);
-            record.canary.get_or_insert_default().step = 0;
+            (record.origin.previous, record.progress.workers_on) = (Some(fallback), None);
+            record.progress.canary.get_or_insert_default().step = 0;
         }))
     }
 
@@ -228,11 +227,12 @@ impl<'a> Attempt<'a> {
         [main].into_iter().chain(workers)
     }
 
-    /// Those that can fail it: the ones that it has changed, once it has started them.
+    /// The parts that can fail the attempt: those that it has changed, once it has started them.
     fn judged(&self) -> impl Iterator<Item = Part<'a>> + use<'a> {
         let Self { revision, observed, .. } = *self;
-        let has_started =
-            move |role| role == &Role::Main || revision.record.workers_from.or(revision.record.ready_at).is_some();
+        let has_started = move |role| {
+            role == &Role::Main || revision.record.progress.workers_from.or(revision.record.progress.ready_at).is_some()
+        };
         let canary = revision.unpassed_canary().map(|_| self.part(&Role::Canary));
         let is_judged =
             move |part: &Part<'a>| has_started(part.role) && !observed.history.has_proven(revision, part.role);
@@ -245,7 +245,7 @@ impl<'a> Attempt<'a> {
 
     /// A pod in a crash loop is ready for moments, so an attempt that has failed must first go without a restart.
     fn recovered_at(&self) -> Timestamp {
-        let restart = self.last_restart().filter(|_| self.record().phase == Phase::Failed);
+        let restart = self.last_restart().filter(|_| self.record().progress.phase == Phase::Failed);
         restart.map_or(self.now, |restart| after(restart, self.settings().stabilization()))
     }
 
@@ -263,12 +263,13 @@ impl<'a> Attempt<'a> {
 
     fn ready(&self, at: Timestamp) -> Prospect {
         self.transition(at, Milestone::Ready, |record| {
-            if record.phase == Phase::Failed {
-                record.clocks_from = self.now;
+            if record.progress.phase == Phase::Failed {
+                record.progress.clocks_from = self.now;
             }
-            (record.phase, record.ready_at, record.ready_pods) = (Phase::Ready, Some(self.now), self.main().desired());
+            (record.progress.phase, record.progress.ready_at, record.progress.ready_pods) =
+                (Phase::Ready, Some(self.now), self.main().desired());
             let count = |(role, progress): (&Role, &Progress)| Some((role.process()?.to_owned(), progress.desired));
-            record.worker_pods.extend(self.observed.workers().filter_map(count));
+            record.progress.worker_pods.extend(self.observed.workers().filter_map(count));
         })
     }
 
@@ -284,7 +285,7 @@ impl<'a> Attempt<'a> {
         let remark = shared.as_ref().map(|it| format!("; the serving pods were failing too: {}", it.message));
         let cause = Diagnosis { message: role.says(cause.message) + &remark.unwrap_or_default(), ..cause };
         self.failure_to(self.fallback().map(|fallback| fallback.id), at, role, cause)
-            .amended(|record| record.shared_trouble = shared.is_some())
+            .amended(|record| record.past.shared_trouble = shared.is_some())
     }
 
     /// Of the role's pods, the one whose log says most. While there is a canary, it stands for the main pods.
@@ -296,26 +297,27 @@ impl<'a> Attempt<'a> {
         Some(FailedPod { name: pod.name.clone(), container: pod.crash.as_ref().map(|crash| crash.container.clone()) })
     }
 
-    /// Of the pods that it was to replace.
+    /// What is wrong with the pods that the attempt was to replace, if anything.
     fn trouble_of_earlier_pods(&self) -> Option<Diagnosis> {
-        let before = self.observed.history.get(self.record().previous)?;
+        let before = self.observed.history.get(self.record().origin.previous)?;
         let templates = before.roles().filter_map(|role| before.template_id(role));
         let replaced = templates.filter(|template| self.revision.role_of(*template).is_none());
         let pods: Vec<_> = replaced.flat_map(|template| self.observed.pods_with(template)).collect();
         // A pod in a crash loop is ready for moments.
-        let crash = pods.iter().filter_map(|pod| pod.crash.as_ref()).find(|crash| crash.at > self.record().opened_at);
+        let crash =
+            pods.iter().filter_map(|pod| pod.crash.as_ref()).find(|crash| crash.at > self.record().origin.opened_at);
         diagnose(pods.iter().copied(), None, None, self.now).or_else(|| Some(crash?.diagnosis.clone()))
     }
 
     fn failure_to(&self, fallback: Option<Digest>, at: Timestamp, role: &Role, cause: Diagnosis) -> Prospect {
         let milestone = if fallback.is_some() { Milestone::RolledBack } else { Milestone::Failed };
         self.transition(at, milestone, |record| {
-            (record.phase, record.rolled_back_to) = (Phase::Failed, fallback);
-            (record.failed_pod, record.shared_trouble) = (self.failed_pod(role), false);
-            record.failure = Some(Failure {
+            (record.progress.phase, record.progress.rolled_back_to) = (Phase::Failed, fallback);
+            (record.past.failed_pod, record.past.shared_trouble) = (self.failed_pod(role), false);
+            record.past.failure = Some(Failure {
                 revision: self.revision.number,
                 image: self.revision.image.clone(),
-                changed_by: record.changed_by.clone(),
+                changed_by: record.origin.changed_by.clone(),
                 reason: cause.reason.to_string(),
                 message: truncated(cause.message),
                 time: Time(self.now),
@@ -328,7 +330,8 @@ impl<'a> Attempt<'a> {
         change(&mut revision.record);
         // Measured at each transition, since the pods' watch can lag behind the Deployment's.
         let slowest = self.main().pods().filter_map(PodHealth::startup).max();
-        revision.record.startup_seconds = slowest.map(|took| took.as_secs()).or(revision.record.startup_seconds);
+        revision.record.past.startup_seconds =
+            slowest.map(|took| took.as_secs()).or(revision.record.past.startup_seconds);
         Prospect { at, then: Move::Store(Transition { revision, milestone }.into()) }
     }
 }

@@ -88,10 +88,6 @@ impl Move {
         matches!(self.milestone(), Some(Milestone::Tried | Milestone::WorkersStarted | Milestone::CanaryAdvanced))
     }
 
-    pub fn advances_canary(&self) -> bool {
-        self.milestone() == Some(Milestone::CanaryAdvanced)
-    }
-
     fn is_final_verdict(&self) -> bool {
         matches!(
             self.milestone(),

@@ -26,8 +26,8 @@ impl<'a> Part<'a> {
 
     /// Nothing that its pods did before this counts.
     pub fn clocks_from(self) -> Timestamp {
-        let released = self.record.workers_from.filter(|_| matches!(self.role, Role::Worker(_)));
-        released.map_or(self.record.clocks_from, |released| released.max(self.record.clocks_from))
+        let released = self.record.progress.workers_from.filter(|_| matches!(self.role, Role::Worker(_)));
+        released.map_or(self.record.progress.clocks_from, |released| released.max(self.record.progress.clocks_from))
     }
 
     /// How many pods its Deployment asks for, of whichever template.
@@ -44,12 +44,14 @@ impl<'a> Part<'a> {
 
     /// How many it had when the attempt turned Ready.
     pub fn rolled_out_to(self) -> Option<i32> {
-        self.role.process().map_or(self.record.ready_pods, |name| self.record.worker_pods.get(name).copied())
+        self.role
+            .process()
+            .map_or(self.record.progress.ready_pods, |name| self.record.progress.worker_pods.get(name).copied())
     }
 
     /// Its Deployment's, if the controller has seen this template.
     pub fn progress(self) -> Option<Progress> {
-        self.observed.progress_with_shifts(self.role).filter(|progress| {
+        self.observed.healthy_progress(self.role).filter(|progress| {
             (progress.is_observed || progress.deadline == Deadline::Blocked) && progress.revision == Some(self.template)
         })
     }
@@ -69,7 +71,7 @@ impl<'a> Part<'a> {
         let since = match progress.deadline {
             _ if self.is_complete() => return None,
             Deadline::Passed | Deadline::Blocked => started,
-            Deadline::Stopped if self.record.ready_at.is_some() || progress.available == 0 => {
+            Deadline::Stopped if self.record.progress.ready_at.is_some() || progress.available == 0 => {
                 let changes = self.pods().filter_map(|pod| pod.ready_since.or(Some(pod.symptom.as_ref()?.since)));
                 changes.fold(started, Timestamp::max)
             }

@@ -21,7 +21,7 @@ use crate::model::{Milestone, Observed, Progress, Role};
 /// `None` if the record is up to date.
 pub fn due(observed: &Observed, now: Timestamp) -> Option<Box<Transition>> {
     let (stack, head) = (&observed.stack, observed.history.head()?);
-    let (known, mut next) = (&head.record.restarts, seen(observed, &head.record.restarts));
+    let (known, mut next) = (&head.record.past.restarts, seen(observed, &head.record.past.restarts));
 
     let request = next.request.as_deref().filter(|_| next.request != known.request);
     let has_changed = |(name, digest): &(&String, &Digest)| known.secrets.get(*name).is_some_and(|it| it != *digest);
@@ -41,7 +41,7 @@ pub fn due(observed: &Observed, now: Timestamp) -> Option<Box<Transition>> {
     let logged = known.log.last().map(|restart| restart.at);
     // Later than any other, or the Deployments would not take it for a new one.
     let at = latest.max(logged).map_or(now, |last| now.max(after(last, SignedDuration::from_secs(1))));
-    let by_others = latest.filter(|latest| *latest > head.record.opened_at && Some(*latest) > logged);
+    let by_others = latest.filter(|latest| *latest > head.record.origin.opened_at && Some(*latest) > logged);
     let by_others = by_others.and_then(|at| restart(observed, at, |_, progress| progress.restarted_at == Some(at)));
     next.log.extend(by_others.map(|it| Restart { direct: true, ..it }));
     next.log.extend(restart(observed, at, is_called_for).map(|it| Restart { secrets: changed.clone(), ..it }));
@@ -49,7 +49,7 @@ pub fn due(observed: &Observed, now: Timestamp) -> Option<Box<Transition>> {
 
     (next != *known).then(|| {
         let mut revision = head.clone();
-        revision.record.restarts = next;
+        revision.record.past.restarts = next;
         Transition { revision, milestone: Milestone::Amended }.into()
     })
 }
@@ -75,17 +75,19 @@ fn absent() -> Digest {
 
 fn restart(observed: &Observed, at: Timestamp, concerns: impl Fn(&Role, &Progress) -> bool) -> Option<Restart> {
     let roles: Vec<_> = deployments(observed).filter(|(role, it)| concerns(role, it)).map(|(role, _)| role).collect();
-    let mut workers: Vec<_> = roles.iter().filter_map(|role| role.process()).map(str::to_owned).collect();
+    let workers = roles.iter().filter(|role| matches!(role, Role::Worker(_)));
+    let mut workers: Vec<_> = workers.filter_map(|role| role.process()).map(str::to_owned).collect();
     workers.sort();
     (!roles.is_empty()).then(|| Restart {
         at,
         main: roles.contains(&&Role::Main),
         workers,
+        canary: roles.contains(&&Role::Canary),
         secrets: Vec::new(),
         direct: false,
     })
 }
 
 fn deployments(observed: &Observed) -> impl Iterator<Item = (&Role, &Progress)> {
-    observed.progress(&Role::Main).map(|main| (&Role::Main, main)).into_iter().chain(observed.workers())
+    observed.owned().filter_map(|child| Some((&child.slot.role, child.progress()?)))
 }

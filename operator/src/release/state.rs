@@ -21,6 +21,8 @@ use crate::model::{KeptKind, Milestone, Observed};
 pub enum State<'a> {
     InvalidSpec,
     Unreadable(Damage<'a>),
+    /// With the state that it would be in otherwise.
+    Suspended(Box<Self>),
     WaitingForRestore {
         until: Timestamp,
     },
@@ -30,6 +32,10 @@ pub enum State<'a> {
     /// Nothing stands in the way, and the attempt is about to be stored.
     Opening(Box<Transition>),
     Canary(Box<Trial<'a>>),
+    /// It has no canary, and a step asks for approval all the same.
+    Unapproved(Attempt<'a>),
+    /// Its canary is not watched and does not go on, since a newer spec waits or the stack is suspended.
+    Paused(Attempt<'a>),
     Rolling(Attempt<'a>),
     /// It has rolled out to no pods, so nothing is known about it.
     Untried(Attempt<'a>),
@@ -67,6 +73,13 @@ impl<'a> State<'a> {
         if let Some(until) = restore::wait(observed, now) {
             return Self::WaitingForRestore { until };
         }
+        if observed.stack.spec.is_suspended() {
+            return Self::Suspended(Self::of_spec(observed, Self::of_unwatched, now).into());
+        }
+        Self::of_spec(observed, Self::of_watched, now)
+    }
+
+    fn of_spec(observed: &'a Observed, of_attempt: fn(Attempt<'a>) -> Self, now: Timestamp) -> Self {
         let source = observed.source();
         if let Some(adoption) = adopt::transition(observed, source, now) {
             return Self::Opening(adoption.into());
@@ -79,7 +92,7 @@ impl<'a> State<'a> {
                 Self::held(observed, is_new(observed, &opening), now).unwrap_or(Self::Opening(opening))
             }
             open::Next::Continue(head) => {
-                Self::held(observed, false, now).unwrap_or_else(|| Self::of_attempt(Attempt::of(observed, head, now)))
+                Self::held(observed, false, now).unwrap_or_else(|| of_attempt(Attempt::of(observed, head, now)))
             }
         }
     }
@@ -105,16 +118,26 @@ impl<'a> State<'a> {
         steps.next().map(Self::PreDeploy)
     }
 
-    pub(super) fn of_attempt(attempt: Attempt<'a>) -> Self {
+    fn of_watched(attempt: Attempt<'a>) -> Self {
         let record = &attempt.revision.record;
-        match record.phase {
+        match attempt.revision.unpassed_canary().filter(|_| record.progress.phase == Phase::Rolling) {
+            Some(_) if record.progress.no_canary.is_some() => Self::Unapproved(attempt),
+            Some(canary) if !attempt.has_lost_its_target() => Self::Canary(Trial::of(attempt, canary).into()),
+            _ => Self::of_unwatched(attempt),
+        }
+    }
+
+    /// The state of an attempt whose checks do not run: an earlier one than the spec's, or a suspended stack's.
+    pub(super) fn of_unwatched(attempt: Attempt<'a>) -> Self {
+        let record = &attempt.revision.record;
+        match record.progress.phase {
             Phase::Rolling if attempt.has_lost_its_target() => Self::Unreadable(Damage::MissingTarget),
-            Phase::Rolling if let Some(trial) = attempt.trial() => Self::Canary(trial.into()),
+            Phase::Rolling if attempt.revision.unpassed_canary().is_some() => Self::Paused(attempt),
             Phase::Rolling => Self::Rolling(attempt),
             Phase::Ready if attempt.is_untried() => Self::Untried(attempt),
             Phase::Ready => Self::Stabilizing(attempt),
             Phase::Stable => Self::Stable(attempt),
-            Phase::Failed if record.rolled_back_to.is_none() => Self::Failed(attempt),
+            Phase::Failed if record.progress.rolled_back_to.is_none() => Self::Failed(attempt),
             Phase::Failed if attempt.has_lost_its_target() => Self::Unreadable(Damage::MissingTarget),
             Phase::Failed => Self::RolledBack(attempt),
         }
@@ -123,7 +146,9 @@ impl<'a> State<'a> {
     /// The revision whose attempt the state is about.
     pub(super) fn attempt(&self) -> Option<Digest> {
         match self {
-            Self::Rolling(attempt)
+            Self::Unapproved(attempt)
+            | Self::Paused(attempt)
+            | Self::Rolling(attempt)
             | Self::Untried(attempt)
             | Self::Stabilizing(attempt)
             | Self::Stable(attempt)
@@ -134,14 +159,11 @@ impl<'a> State<'a> {
         }
     }
 
-    /// Whether even the attempts that are already open cannot be judged.
-    pub fn halts_everything(&self) -> bool {
-        matches!(self, Self::InvalidSpec | Self::Unreadable(Damage::Revision { .. }) | Self::WaitingForRestore { .. })
-    }
-
-    /// For a state that time alone ends.
-    pub(super) fn ends_at(&self) -> Option<Timestamp> {
+    /// When time alone may change it.
+    pub(super) fn changes_at(&self) -> Option<Timestamp> {
         match self {
+            Self::Suspended(otherwise) => otherwise.changes_at(),
+            Self::Canary(trial) => trial.next_look(),
             Self::WaitingForRestore { until }
             | Self::WaitingForConfig(ConfigWait::Settling { until, .. })
             | Self::WaitingForDependency(Blocker::Settling { until }) => Some(*until),

@@ -71,7 +71,7 @@ impl<'a> Steps<'a> {
         let next = ledger.pending(&observed.stack.spec).next().map(|(step, key)| {
             // The run is the same for as long as the revision, the step and the retry annotation are, and nothing
             // else has been released. So a failed step stays failed.
-            let attempts = observed.history.head().map(|head| head.record.sequence);
+            let attempts = observed.history.head().map(|head| head.record.wanted.sequence);
             let run = Digest::of(&(key, observed.source(), attempts, observed.stack.annotations().get(keys::RETRY)));
             NextStep { step, job: render::job_name(&observed.stack, step, run), key, run }
         });

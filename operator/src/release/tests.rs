@@ -104,11 +104,11 @@ fn a_failed_attempt_stays_rolled_back_until_it_is_retried_or_withdrawn() {
 
     world.retry("again");
     assert_eq!([world.advance(9001), world.advance(9002)], [Some(Started), None]);
-    assert_eq!((world.head().number, world.head().record.trigger), (3, Trigger::Retry));
+    assert_eq!((world.head().number, world.head().record.origin.trigger), (3, Trigger::Retry));
 
     world.edit_spec(&json!({}));
     assert_eq!([world.advance(9003), world.advance(9004)], [Some(Resumed), None]);
-    assert_eq!((world.head().number, world.head().record.phase), (1, Phase::Stable));
+    assert_eq!((world.head().number, world.head().record.progress.phase), (1, Phase::Stable));
     assert_eq!(world.observed.history.last_failure().unwrap().revision, 2);
 }
 
@@ -228,7 +228,7 @@ fn a_record_that_did_not_count_its_pods_is_untried_only_if_none_has_run() {
         world.complete();
         world.advance(1010);
         let mut earlier = world.head().clone();
-        earlier.record.ready_pods = None;
+        earlier.record.progress.ready_pods = None;
         world.observed.store(earlier);
         if let Some(pod) = pod {
             world.run(pod);

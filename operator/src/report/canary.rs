@@ -2,6 +2,7 @@
 
 use appstack::{
     diagnosis::{Diagnosis, after},
+    release::Revision,
     status::{CanaryStatus, CheckResult, CheckStatus, Reason},
 };
 use k8s_openapi::{
@@ -12,11 +13,13 @@ use k8s_openapi::{
 use super::verdict::{Severity::Progressing, Verdict};
 use crate::{
     model::{Observed, Role},
-    release::{Stage, Trial, step::Effect},
+    release::{Gate, Trial, assessment::Effect},
 };
 
 /// Numbers alone are not worth a write more often.
 const NUMBERS_LAST: SignedDuration = SignedDuration::from_secs(10);
+
+const PROMOTE: &str = "waiting for: kubectl appstack promote";
 
 pub fn verdict(trial: &Trial) -> Verdict {
     let place = match trial.record.step {
@@ -24,31 +27,47 @@ pub fn verdict(trial: &Trial) -> Verdict {
         step if trial.record.withdrawn => format!("has been taken out of traffic in step {step}"),
         step => format!("is in step {step} of {}", trial.steps().len().max(step)),
     };
-    let (reason, wait) = match trial.stage() {
-        Stage::Room => (Reason::CanaryRunning, "waiting for the pods of an earlier release to go".to_owned()),
-        Stage::Pods => (Reason::CanaryRunning, "waiting for its pods".to_owned()),
-        Stage::Overtime(index) if trial.assessments[index].result == CheckResult::Passing => {
-            (Reason::CanaryRunning, "being watched".to_owned())
+    let assessment = |index: usize| &trial.checks.assessments[index];
+    let wait = match trial.gate() {
+        Some(Gate::Replicas) => "waiting for the stack to have replicas".to_owned(),
+        Some(Gate::Room) => "waiting for the pods or the Service of an earlier release to go".to_owned(),
+        Some(Gate::Pods) => "waiting for its pods".to_owned(),
+        Some(Gate::Routed) => "waiting for its traffic to be as the step has it".to_owned(),
+        Some(Gate::Overtime(index)) if assessment(index).result == CheckResult::Passing => "being watched".to_owned(),
+        Some(Gate::Check(index) | Gate::Overtime(index)) => {
+            format!("waiting for check {:?}", assessment(index).status.name)
         }
-        Stage::Check(index) | Stage::Overtime(index) => {
-            (Reason::CanaryRunning, format!("waiting for check {:?}", trial.assessments[index].status.name))
-        }
-        Stage::Time | Stage::Nothing => (Reason::CanaryRunning, "being watched".to_owned()),
-        Stage::Approval => (Reason::WaitingForApproval, "waiting for: kubectl appstack promote".to_owned()),
+        Some(Gate::Time) | None => "being watched".to_owned(),
+        Some(Gate::Approval) => PROMOTE.to_owned(),
     };
+    let reason = if trial.gate() == Some(Gate::Approval) { Reason::WaitingForApproval } else { Reason::CanaryRunning };
     Progressing.because(reason, format!("the canary of {} {place}, {wait}", trial.attempt.revision))
+}
+
+/// For a release that has no canary, or whose canary is not watched.
+pub fn waiting(revision: &Revision) -> Verdict {
+    match revision.record.progress.no_canary {
+        Some(why) => Progressing.because(
+            Reason::WaitingForApproval,
+            format!("{revision} has no canary, because {why}. It needs one approval all the same, and is {PROMOTE}"),
+        ),
+        None => Progressing.because(
+            Reason::CanaryRunning,
+            format!("the canary of {revision} has no traffic, and begins its step again when the stack goes on"),
+        ),
+    }
 }
 
 /// The check that holds the canary, if one does.
 pub fn hold(trial: &Trial) -> Option<Diagnosis> {
-    let held = trial.assessments.iter().find(|assessment| assessment.effect == Effect::Holds)?;
+    let held = trial.checks.assessments.iter().find(|assessment| assessment.effect == Effect::Holds)?;
     let reason =
         if held.result == CheckResult::Unavailable { Reason::CheckUnavailable } else { Reason::CheckInconclusive };
     Some(Diagnosis { reason, message: format!("the canary is held, because {}", held.status) })
 }
 
 pub fn status(observed: &Observed, trial: &Trial, now: Timestamp) -> CanaryStatus {
-    let (revision, pods) = (trial.attempt.revision, trial.record.pods);
+    let (revision, pods) = (trial.attempt.revision, observed.size(&Role::Canary).min());
     let serving = observed.progress(&Role::Main).map_or(0, |progress| progress.desired);
     let count = |count: usize| count.try_into().unwrap_or(i32::MAX);
     let all = pods.saturating_add(serving).max(1);
@@ -58,9 +77,9 @@ pub fn status(observed: &Observed, trial: &Trial, now: Timestamp) -> CanaryStatu
         step: count(trial.record.step),
         steps: count(trial.steps().len().max(trial.record.step)),
         pods,
-        percent: if trial.takes_traffic() { pods.saturating_mul(100).saturating_add(all / 2) / all } else { 0 },
+        percent: if trial.has_traffic() { pods.saturating_mul(100).saturating_add(all / 2) / all } else { 0 },
         seconds_left: trial.seconds_left(),
-        checks: trial.results(),
+        checks: trial.checks.results(),
         updated_at: Time(now),
     };
     let essence = |status: &CanaryStatus| {

@@ -54,7 +54,7 @@ pub fn conditions(
 }
 
 fn available(observed: &Observed) -> Statement {
-    let Some(progress) = &observed.progress_with_shifts(&Role::Main) else {
+    let Some(progress) = &observed.healthy_progress(&Role::Main) else {
         return (false, Reason::MinimumReplicasUnavailable, "there is no Deployment".to_owned());
     };
     let holds = progress.available >= quorum(pods_counted_on(&observed.stack, progress.desired));
@@ -80,8 +80,8 @@ fn degraded(
     let refusal = |child: &LiveChild| {
         diagnose([], child.progress()?.refusal.as_deref(), None, now).map(|it| of_role(&child.slot.role, it))
     };
-    let blindness = |child: &LiveChild| {
-        diagnose([], None, child.scaling()?.blindness.as_deref(), now).map(|it| of_role(&child.slot.role, it))
+    let metrics_error = |child: &LiveChild| {
+        diagnose([], None, child.scaling()?.metrics_error.as_deref(), now).map(|it| of_role(&child.slot.role, it))
     };
     let first = |find: &dyn Fn(&LiveChild) -> Option<Diagnosis>| {
         observed
@@ -90,7 +90,7 @@ fn degraded(
             .min_by_key(|(slot, _)| *slot)
             .map(|(_, it)| it)
     };
-    let minor = || minor.or_else(|| first(&blindness)).filter(|_| !is_impaired);
+    let minor = || minor.or_else(|| first(&metrics_error)).filter(|_| !is_impaired);
     let with_remark =
         |it: Diagnosis| Diagnosis { message: it.message + &secrets::remark(observed, now).unwrap_or_default(), ..it };
     match diagnose(waiting, None, None, now)

@@ -2,10 +2,12 @@
 
 use appstack::{
     diagnosis::Diagnosis,
+    keys,
     release::Revision,
     status::{CronJobStatus, FailedRun, Reason, WorkerStatus},
 };
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use kube::ResourceExt;
 
 use crate::model::{JobState, LiveChild, Observed, Progress, Role, Run, Timetable, outlived, truncated};
 
@@ -13,7 +15,7 @@ pub fn workers(observed: &Observed) -> Vec<WorkerStatus> {
     let status = |(role, progress): (&Role, &Progress)| {
         let name = role.process()?;
         let has_run = |revision: &Revision| {
-            revision.template_id(role) == progress.revision && revision.record.worker_pods.get(name) > Some(&0)
+            revision.template_id(role) == progress.revision && revision.record.progress.worker_pods.get(name) > Some(&0)
         };
         Some(WorkerStatus {
             name: name.to_owned(),
@@ -67,4 +69,20 @@ fn last_failure(observed: &Observed, child: &LiveChild, timetable: &Timetable) -
         None => reported?,
     };
     (timetable.last_success <= Some(failure.started_at.0)).then_some(failure)
+}
+
+/// A Service that the stack does not own, and that sends a worker requests.
+pub fn misled_worker(observed: &Observed) -> Option<Diagnosis> {
+    observed.neighbours.services.first()?;
+    observed.history.lineup().into_iter().find_map(|(role, revision)| {
+        observed.progress(role).filter(|progress| progress.desired > 0)?;
+        let service = &observed.neighbours.misleading_to(&revision.template_of(role)?)?.service;
+        let message = format!(
+            "Service {service:?} sends requests to {role}, which does not declare their port. Add a label that only the \
+             main pods have to that Service's selector, such as {}: {}",
+            keys::STACK,
+            observed.stack.name_any()
+        );
+        Some(Diagnosis { reason: Reason::ServiceSelectsWorker, message })
+    })
 }

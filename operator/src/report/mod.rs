@@ -6,6 +6,7 @@ mod members;
 mod notices;
 mod pods;
 mod release;
+mod requests;
 mod secrets;
 mod snapshots;
 #[cfg(test)]
@@ -17,13 +18,12 @@ mod waits;
 use appstack::{
     AppStackStatus,
     diagnosis::{PodHealth, Symptom, after},
-    keys,
     release::{Revision, config},
     render::{self, ChildKind},
     status::{ChildDigests, Failure},
 };
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
-use kube::{ResourceExt, core::Selector};
+use kube::core::Selector;
 
 pub use self::notices::Notice;
 use crate::{
@@ -58,10 +58,8 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
     let progress = observed.progress(&Role::Main).cloned().unwrap_or_default();
 
     let cron_jobs = members::cron_jobs(observed);
-    let minor = release
-        .trial
-        .as_ref()
-        .and_then(canary::hold)
+    let minor = (release.trial().and_then(canary::hold))
+        .or_else(|| members::misled_worker(observed))
         .or_else(|| secrets::missing(observed))
         .or_else(|| members::failed_run(&cron_jobs));
     let mut status = AppStackStatus {
@@ -69,12 +67,8 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
         observed_config: config::as_observed(
             &observed.config.iter().map(|used| (used.name.clone(), used.state.content)).collect(),
         ),
-        observed_retry: stack.annotations().get(keys::RETRY).cloned(),
-        observed_promote: stack.annotations().get(keys::PROMOTE).cloned(),
-        observed_abort: stack.annotations().get(keys::ABORT).cloned(),
-        observed_restart: stack.annotations().get(keys::RESTART).cloned(),
         ignored_replicas: ignored_replicas(stack),
-        canary: release.trial.as_ref().map(|trial| canary::status(observed, trial, now)),
+        canary: release.trial().map(|trial| canary::status(observed, trial, now)),
         replicas: progress.total,
         ready_replicas: progress.ready,
         updated_replicas: progress.updated,
@@ -86,8 +80,9 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
         ..previous.clone()
     };
     // A history that is damaged or incomplete would name the wrong revisions.
+    let state = if let State::Suspended(otherwise) = &release.state { otherwise } else { &release.state };
     if !matches!(
-        release.state,
+        state,
         State::Unreadable(Damage::Revision { .. } | Damage::MissingTarget) | State::WaitingForRestore { .. }
     ) {
         status.revision = observed.history.serving().map(Revision::summary);
@@ -100,7 +95,7 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
     // These describe the children, so they follow the spec only once the children do.
     if !plan.wanted.is_empty() {
         status.selector = Selector::try_from(render::serving_selector(stack)).ok().map(|selector| selector.to_string());
-        let is_in_step = plan.writes.is_empty() || !stack.spec.is_suspended();
+        let is_in_step = plan.withheld.is_none();
         let is_written = |kind| is_in_step && !outcome.unwritten.contains_key(&Slot::main(kind));
         if is_written(ChildKind::Service) {
             status.endpoint.clone_from(&plan.endpoint);
@@ -111,14 +106,7 @@ pub fn report(observed: &Observed, release: &Release, plan: &Plan, outcome: &Out
                 render::urls(stack.spec.ingress.as_ref(), stack.spec.http_route.as_ref().filter(|_| is_accepted));
         }
     }
-    // An annotation is acknowledged only once what it asks for is stored.
-    if !release.moves.is_empty() {
-        (status.observed_promote, status.observed_abort) =
-            (previous.observed_promote.clone(), previous.observed_abort.clone());
-    }
-    if !release.moves.is_empty() || outcome.unwritten.keys().any(|slot| slot.kind == ChildKind::Deployment) {
-        status.observed_restart.clone_from(&previous.observed_restart);
-    }
+    requests::acknowledge(&mut status, observed, outcome);
     let notices = notices::notices(&previous, &status, outcome);
     Report {
         vitals: vitals::of(observed, &status, verdict.reason),
@@ -146,7 +134,7 @@ fn wake_at(
     let symptoms =
         waiting.iter().filter_map(|pod| pod.symptom.as_ref()).map(Symptom::notable_at).filter(|at| *at > now);
     let mounts = observed.all_pods().any(|pod| pod.is_mounting).then(|| after(now, LOOK_FOR_MOUNT_EVENTS));
-    let unwatched = observed.adopted_in_question().map(|_| after(now, LOOK_AT_ADOPTED_PODS));
+    let unwatched = observed.adopted_to_read().map(|_| after(now, LOOK_AT_ADOPTED_PODS));
     let unconfirmed = outcome.was_unconfirmed.then(|| after(now, LOOK_AGAIN));
     symptoms
         .chain(verdict::gateway_overdue_at(observed, now).filter(|at| *at > now))

@@ -31,8 +31,12 @@ pub fn verdict(
     match verdict.severity {
         Ready if has_rolled => verdict,
         Ready | Progressing => {
-            let skipped = revision.record.canary.as_ref().filter(|canary| canary.skipped_traffic).map(|_| SKIPPED);
-            let message = format!("{revision}: {}{}", verdict.message, skipped.unwrap_or_default());
+            let skipped =
+                revision.record.progress.canary.as_ref().filter(|canary| canary.skipped_traffic).map(|_| SKIPPED);
+            let left = observed.live_canary_pods().next().filter(|_| verdict.severity == Ready);
+            let left =
+                left.map(|pod| format!("; waiting for the canary's Pod {:?} to go", pod.name)).unwrap_or_default();
+            let message = format!("{revision}: {}{left}{}", verdict.message, skipped.unwrap_or_default());
             Progressing.because(Reason::RollingOut, message)
         }
         _ => verdict,
@@ -60,8 +64,7 @@ struct Pods<'a> {
 impl Pods<'_> {
     fn of(&self, role: &Role) -> Verdict {
         let rolling = |progress: String| Progressing.because(Reason::RollingOut, role.says(progress));
-        let progress =
-            self.observed.progress_with_shifts(role).filter(|it| it.revision == self.revision.template_id(role));
+        let progress = self.observed.healthy_progress(role).filter(|it| it.revision == self.revision.template_id(role));
         let Some(progress) = &progress else { return rolling("waiting for the Deployment".into()) };
         let &Progress { desired, total, updated, .. } = progress;
         let is_scaled = *role == Role::Main && has_outside_scaler(&self.observed.stack);

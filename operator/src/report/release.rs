@@ -46,7 +46,9 @@ pub fn verdict(observed: &Observed, state: &State, outcome: &Outcome, now: Times
         }
         State::PreDeploy(step) => of_step(step),
         State::Opening(_) => Progressing.because(Reason::RollingOut, "the spec's release has not started"),
+        State::Suspended(otherwise) => verdict(observed, otherwise, outcome, now),
         State::Canary(trial) => super::canary::verdict(trial),
+        State::Unapproved(attempt) | State::Paused(attempt) => super::canary::waiting(attempt.revision),
         State::Rolling(attempt) => of_pods(observed, attempt.revision, false, outcome, now),
         State::Untried(attempt) => {
             let verdict = of_pods(observed, attempt.revision, true, outcome, now);
@@ -76,7 +78,12 @@ fn of_damage(observed: &Observed, damage: &Damage) -> String {
         Damage::MissingTarget => format!(
             "the revision that should serve has been deleted, so the children are left as they are. Restore it, \
              or apply the earlier spec or a fix. {}",
-            observed.history.head().filter(|head| head.record.failure.is_some()).map(failure_of).unwrap_or_default()
+            observed
+                .history
+                .head()
+                .filter(|head| head.record.past.failure.is_some())
+                .map(failure_of)
+                .unwrap_or_default()
         ),
     }
 }
@@ -93,7 +100,7 @@ fn of_step(state: &StepState) -> Verdict {
 }
 
 fn failure_of(revision: &Revision) -> String {
-    format!("{revision} failed: {}", revision.record.failure.as_ref().map_or("", |failure| &failure.message))
+    format!("{revision} failed: {}", revision.record.past.failure.as_ref().map_or("", |failure| &failure.message))
 }
 
 fn of_rollback(observed: &Observed, failed: &Revision, now: Timestamp) -> String {

@@ -23,8 +23,8 @@ pub fn missing(observed: &Observed) -> Option<Diagnosis> {
 /// For a message about pods that fail, if a Secret has changed since their release.
 pub fn remark(observed: &Observed, now: Timestamp) -> Option<String> {
     let record = &observed.history.head()?.record;
-    let restart = record.restarts.log.iter().rfind(|it| !it.secrets.is_empty());
-    let restart = restart.filter(|it| it.at >= record.opened_at && now.duration_since(it.at) < SUSPECTED_FOR)?;
+    let restart = record.past.restarts.log.iter().rfind(|it| !it.secrets.is_empty());
+    let restart = restart.filter(|it| it.at >= record.origin.opened_at && now.duration_since(it.at) < SUSPECTED_FOR)?;
     let names: Vec<_> = restart.secrets.iter().map(|name| format!("{name:?}")).collect();
     Some(format!("; pods were restarted at {:.0} because Secret {} changed", restart.at, names.join(", ")))
 }

@@ -46,9 +46,10 @@ impl Verdict {
     /// The verdict on the release, unless the stack is suspended or a write met something worse.
     pub fn with_writes(self, observed: &Observed, plan: &Plan, outcome: &Outcome, now: Timestamp) -> Self {
         if observed.stack.spec.is_suspended() && observed.invalid.is_empty() {
-            let (severity, message) = match plan.writes.first() {
-                Some(write) => (Severity::Paused, format!("{} differs from the spec", write.child)),
-                None => (self.severity.min(Severity::Paused), self.message),
+            let (severity, message) = match (outcome.problems.first(), &plan.withheld) {
+                (Some((child, problem)), _) => (Severity::Impaired, of_problem(observed, child, problem).message),
+                (None, Some(child)) => (Severity::Paused, format!("{child} differs from the spec")),
+                (None, None) => (self.severity.min(Severity::Paused), self.message),
             };
             return severity.because(Reason::Suspended, format!("suspended; {message}"));
         }

@@ -23,7 +23,8 @@ pub fn of(observed: &Observed, status: &AppStackStatus, state: Reason) -> Vitals
         last_release: last_release(observed, status),
         may_roll_back: observed.is_going_back()
             || observed.history.head().is_some_and(|head| {
-                matches!(head.record.phase, Phase::Rolling | Phase::Ready) && head.record.previous.is_some()
+                matches!(head.record.progress.phase, Phase::Rolling | Phase::Ready)
+                    && head.record.origin.previous.is_some()
             }),
         failing_cron_jobs: failing.map(|cron_job| cron_job.name.clone()).collect(),
     }
@@ -33,19 +34,19 @@ fn last_release(observed: &Observed, status: &AppStackStatus) -> Option<(&'stati
     if let Some(failure) = status.last_failure.as_ref().filter(|it| it.revision + 1 == observed.next_number()) {
         let failed = observed.history.revisions().iter().find(|revision| revision.number == failure.revision);
         match failed.map(|revision| &revision.record) {
-            Some(record) if record.phase != Phase::Failed => {}
-            Some(record) if record.rolled_back_to.is_some() => {
+            Some(record) if record.progress.phase != Phase::Failed => {}
+            Some(record) if record.progress.rolled_back_to.is_some() => {
                 return Some(("rolled_back", failure.time.0.as_second()));
             }
             _ => return Some(("failed", failure.time.0.as_second())),
         }
     }
     let record = &observed.history.head()?.record;
-    let outcome = match record.phase {
+    let outcome = match record.progress.phase {
         Phase::Rolling => "started",
         Phase::Ready => "ready",
         Phase::Stable => "stable",
         Phase::Failed => "failed",
     };
-    Some((outcome, record.ready_at.unwrap_or(record.opened_at).as_second()))
+    Some((outcome, record.progress.ready_at.unwrap_or(record.origin.opened_at).as_second()))
 }

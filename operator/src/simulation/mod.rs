@@ -1,75 +1,57 @@
 //! Drives the pure engine through seeded random histories, and checks the invariants after everything that happens.
 //!
-//! `history` makes up what users and pods do, `cluster` stands in for Kubernetes, and `operator` for the I/O of a pass.
+//! `event` makes up what users and pods do, `cluster` stands in for Kubernetes, and `operator` for the I/O of a pass.
 //! `HISTORIES=5000 cargo test simulation` tries more, and `SEED=7` only that one.
 
 mod cluster;
-mod history;
+mod controllers;
+mod event;
 mod invariants;
 mod operator;
 mod pod;
+mod user;
+mod wiring;
+mod world;
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use appstack::status::ConditionType;
 use fastrand::Rng;
 
-use self::{cluster::Cluster, history::Event, invariants::Witness, operator::Operator};
+use self::{cluster::Cluster, event::Event, invariants::Witness, operator::Operator, world::World};
 
 const HISTORIES: u64 = 100;
-const EVENTS: usize = 25;
-/// A cluster that has not come to rest after this many turns within one second never will.
-const MAX_TURNS: usize = 100;
-
-struct World {
-    cluster: Cluster,
-    operator: Operator,
-    witness: Witness,
-}
-
-impl World {
-    /// Lets the operator and Kubernetes take turns for so many seconds. As in a real cluster, the operator runs only
-    /// when something has changed, or at the time that it asked for.
-    fn run_for(&mut self, seconds: i64) -> Result<()> {
-        let end = self.cluster.now + seconds;
-        loop {
-            self.come_to_rest()?;
-            self.witness.check_at_rest(&self.cluster, &self.operator)?;
-            if self.cluster.now == end {
-                return Ok(());
-            }
-            let timers = [self.operator.wakes_at(), self.cluster.next_change()].into_iter().flatten();
-            self.cluster.now = timers.filter(|at| *at > self.cluster.now).fold(end, i64::min);
-        }
-    }
-
-    fn come_to_rest(&mut self) -> Result<()> {
-        for _ in 0..MAX_TURNS {
-            let has_passed = self.operator.take_turn(&mut self.cluster, &mut self.witness)?;
-            let has_changed = self.cluster.take_turn();
-            self.witness.check_always(&self.cluster)?;
-            if !has_passed && !has_changed {
-                return Ok(());
-            }
-        }
-        anyhow::bail!("the operator and the cluster do not come to rest")
-    }
-}
+const EVENTS: usize = 20;
 
 /// Returns the states that were reached.
-fn simulate(seed: u64) -> BTreeSet<String> {
-    let rng = &mut Rng::with_seed(seed);
+fn play(events: &[Event]) -> Result<BTreeSet<String>> {
     let mut world = World { cluster: Cluster::new(), operator: Operator::default(), witness: Witness::default() };
-    let mut story = Vec::new();
-    for event in Event::history(rng, EVENTS) {
-        story.push(format!("{:>6} s  {event:?}", world.cluster.now));
-        let seconds = event.happen(&mut world);
-        if let Err(violation) = world.run_for(seconds) {
-            let status = appstack::json::to_value(&world.cluster.stack.status);
-            panic!("seed {seed}, at {} s: {violation}\n{}\n{status:#}", world.cluster.now, story.join("\n"));
-        }
+    for event in events {
+        let seconds = world.happen(*event);
+        world.run_for(seconds).with_context(|| {
+            let status = world.cluster.stack.condition(ConditionType::Ready).map(|it| (&it.reason, &it.message));
+            format!("at {} s, with the status {status:?}", world.cluster.now)
+        })?;
     }
-    world.witness.reached
+    Ok(world.witness.reached)
+}
+
+/// A history that fails is first cut down to the events that it needs for that.
+fn simulate(seed: u64) -> BTreeSet<String> {
+    let mut events = Event::history(&mut Rng::with_seed(seed), EVENTS);
+    play(&events).unwrap_or_else(|mut violation| {
+        for index in (0..events.len()).rev() {
+            let shorter = [&events[..index], &events[index + 1..]].concat();
+            if let Err(still) = play(&shorter) {
+                (events, violation) = (shorter, still);
+            }
+        }
+        panic!(
+            "seed {seed}, {violation:#}\n{}",
+            events.iter().map(|it| format!("{it:?}")).collect::<Vec<_>>().join("\n")
+        )
+    })
 }
 
 #[test]
@@ -83,7 +65,7 @@ fn the_invariants_hold_throughout_any_history() {
 
     let milestones = "Started Resumed Amended CanaryAdvanced WorkersStarted Ready Tried Stable Failed RolledBack";
     let reasons = "WaitingForConfig WaitingForDependency PreDeployRunning PreDeployFailed ChildRefused RolloutFailed \
-                   CanaryRunning WaitingForApproval CheckFailed Aborted";
+                   CanaryRunning WaitingForApproval CheckFailed Aborted Suspended HistoryUnreadable";
     let missed: Vec<_> = milestones.split(' ').chain(reasons.split(' ')).filter(|it| !reached.contains(*it)).collect();
     assert!(missed.is_empty(), "no history reached {missed:?}");
 }

@@ -1,20 +1,19 @@
 //! The engine's pure functions, called as a pass calls them, with the writes going to the simulated cluster.
 
 use anyhow::Result;
-use appstack::{
-    Digest, Metadata, StringMap, keys,
-    release::Ledger,
-    render::{self, ChildKind},
-};
+use appstack::{Digest, Metadata, StringMap, child::Offer, keys, release::Ledger, render};
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::{cluster::Cluster, invariants::Witness};
+use super::{
+    cluster::Cluster,
+    invariants::{Presence, Witness},
+};
 use crate::{
     fixtures::at,
     model::{
-        Assignment, Carried, Evidence, JobPod, Kept, KeptKind, LiveJob, Observed, Outcome, Peer, Problem, Reading,
-        UsedConfig,
+        Assignment, Carried, Evidence, Kept, KeptKind, LiveJob, Observed, Outcome, Peer, Predecessor, Problem,
+        ProcessPod, Reading, Role, Selection, Slot, UsedConfig,
     },
     plan::{Action, Housekeeping, Plan, plan},
     release::{Move, Trial, decide},
@@ -33,12 +32,20 @@ pub struct Operator {
     assignment: Option<Assignment>,
     /// The writes that it has left to live, and how long it then stays down.
     doom: Option<(usize, i64)>,
-    pub down_until: i64,
+    down_until: i64,
 }
 
 impl Operator {
     pub fn doom(&mut self, after_writes: usize, down_for: i64) {
         self.doom = Some((after_writes, down_for));
+    }
+
+    pub fn forget_stack(&mut self) {
+        (self.carried, self.assignment) = Default::default();
+    }
+
+    pub fn presence(&self) -> Presence {
+        Presence { down_until: self.down_until, is_asking: self.assignment.is_some(), is_doomed: self.doom.is_some() }
     }
 
     pub fn wakes_at(&self) -> Option<i64> {
@@ -82,7 +89,15 @@ impl Operator {
             observed.kept.retain(|kept| cluster.kept.contains_key(&kept.name));
             observed = observed.with_kept(stored);
         }
-        let plan = plan(&observed, &decide(&observed, now));
+        let plan = plan(&observed, &decide(&observed, now).intent(&observed));
+        for change in &plan.gates {
+            let Some(()) = self.survive_write(cluster.now) else { return Ok(None) };
+            cluster
+                .pods
+                .iter_mut()
+                .filter(|pod| pod.name == change.pod)
+                .for_each(|pod| pod.is_gate_open = change.opens);
+        }
         let Some(()) = self.write_children(&plan, cluster, &mut outcome) else { return Ok(None) };
         let observed = observed.after(&outcome);
         let release = decide(&observed, now);
@@ -92,16 +107,18 @@ impl Operator {
             cluster.stack.status = Some(status);
         }
         for task in &plan.housekeeping {
-            let Housekeeping::Delete(kept) = task else { unreachable!("no history changes a label") };
-            cluster.delete_kept(&kept.name);
+            match task {
+                Housekeeping::Delete(kept) => cluster.delete_kept(&kept.name),
+                Housekeeping::Patch(kept, patch) => drop(cluster.store_kept(kept.kind, &kept.name, patch)),
+            }
         }
         let recheck = outcome.all_problems().next().map(|_| cluster.now + RECHECK_REFUSAL);
         self.timer = report.wake_at.map(Timestamp::as_second).into_iter().chain(recheck).min();
-        self.assignment = release.trial.as_ref().map(Trial::assignment);
-        if self.readings(cluster) != observed.readings {
+        self.assignment = release.trial().map(Trial::assignment);
+        if self.readings(cluster) != observed.readings || !plan.gates.is_empty() {
             self.timer = Some(cluster.now);
         }
-        let stopwatch = release.trial.map(|trial| trial.stopwatch);
+        let stopwatch = release.trial().map(|trial| trial.stopwatch.clone());
         self.carried = Carried { digests: None, stopwatch, ..observed.carried.clone() };
         Ok(Some(()))
     }
@@ -112,7 +129,7 @@ impl Operator {
             if outcome.holds_back(slot, &write.after) {
                 continue;
             }
-            if slot.kind == ChildKind::Deployment && cluster.refuses_deployments {
+            if cluster.refused.contains(&slot.kind) {
                 outcome.fail(write.child.clone(), Problem::Forbidden("a policy says no".to_owned()));
                 continue;
             }
@@ -154,10 +171,13 @@ impl Operator {
         let step_pods = cluster.step_pods.iter().map(|(job, pod)| {
             let mut health = pod.health(now);
             health.symptom.take_if(|_| pod.can_start());
-            JobPod { job: job.clone(), health, has_started: pod.can_start(), has_ended: false, exit: None }
+            ProcessPod { job: job.clone(), health, has_started: pod.can_start(), has_ended: false, exit: None }
         });
         let unready = (!cluster.is_dependency_ready).then(|| "RolledBack".to_owned());
         let peer = Peer { image: String::new(), labels: StringMap::new(), unready, dependencies: Vec::new() };
+        let main = cluster.children.get(&Slot::workload(&Role::Main)).filter(|(_, live)| live.is_orphan);
+        let offer =
+            main.and_then(|(object, _)| Offer::of(&cluster.stack, serde_json::from_value(object.clone()).ok()?));
         let mut observed = Observed {
             children: cluster.children.values().map(|(_, live)| live.clone()).collect(),
             carried: self.carried.clone(),
@@ -169,9 +189,13 @@ impl Operator {
                 released: cluster.config.content,
                 state: cluster.config.clone(),
             }],
+            secrets: Some([("password".to_owned(), Some(Digest::of(&cluster.secret)))].into()),
+            predecessor: offer.map(|offer| Predecessor { offer, matches_spec: false }.into()),
             peers: [("db".to_owned(), Some(peer))].into(),
             ..Observed::of(cluster.stack.clone(), Vec::new(), at(now))
         };
+        let other_service = cluster.other_service().and_then(|it| Selection::of(&serde_json::from_value(it).ok()?));
+        observed.neighbours.services.extend(other_service);
         observed.note_wanted(at(now));
         observed.set_pods(cluster.pods.iter().map(|pod| pod.health(now)).collect());
         observed.with_kept(cluster.kept.values().map(|(_, kept)| kept.clone()))

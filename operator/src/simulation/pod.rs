@@ -28,6 +28,10 @@ pub struct Pod {
     pub name: String,
     pub labels: StringMap,
     pub container: Value,
+    /// The digest of its whole template, with the time of a restart.
+    pub template: Digest,
+    pub is_gated: bool,
+    pub is_gate_open: bool,
     pub created: i64,
     pub mishap: Option<(Mishap, i64)>,
 }
@@ -41,7 +45,17 @@ impl Pod {
             _ => None,
         };
         let labels = serde_json::from_value(template["metadata"]["labels"].clone()).unwrap();
-        Self { name, labels, container, created: now, mishap }
+        let is_gated = template["spec"]["readinessGates"].is_array();
+        Self {
+            name,
+            labels,
+            container,
+            template: Digest::of(template),
+            is_gated,
+            is_gate_open: false,
+            created: now,
+            mishap,
+        }
     }
 
     pub fn revision(&self) -> Option<Digest> {
@@ -66,6 +80,11 @@ impl Pod {
         Some(self.created + STARTS_IN).filter(|ready| self.can_start() && self.mishap.is_none() && *ready <= now)
     }
 
+    /// Whether Kubernetes calls it Ready.
+    pub fn takes_traffic(&self, now: i64) -> bool {
+        self.ready_since(now).is_some() && (self.is_gate_open || !self.is_gated)
+    }
+
     pub fn next_change(&self, now: i64) -> Option<i64> {
         let restarts = self.mishap.filter(|(mishap, _)| *mishap == Mishap::Crash).into_iter();
         let restarts = restarts.flat_map(|(_, since)| [1, 2].map(|count| since + count * RESTARTS_EVERY));
@@ -86,7 +105,8 @@ impl Pod {
         PodHealth {
             name: self.name.clone(),
             revision: self.revision(),
-            canary: (self.role() == Role::Canary).then(CanaryPod::default),
+            canary: (self.role() == Role::Canary)
+                .then(|| CanaryPod { address: None, is_gate_open: self.is_gated.then_some(self.is_gate_open) }),
             ready_since: self.ready_since(now).map(at),
             running_since: self.can_start().then(|| at(self.created)),
             crash: (reason == Reason::ContainerCrashed).then(|| Crash {

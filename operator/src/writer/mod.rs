@@ -5,7 +5,7 @@ mod status;
 
 use std::time::Instant;
 
-use appstack::render::ChildKind;
+use appstack::{keys, render::ChildKind};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
@@ -67,6 +67,12 @@ impl Writer<'_> {
     /// Whatever its kubelet has reported since it was read. The watches of its old labels then see it go.
     pub async fn keep_pod(&self, name: &str, patch: &Value) -> Result<(), Error> {
         self.api.merge(&KeptKind::Pod.api_resource(), name, patch).await.map(drop)
+    }
+
+    pub async fn set_gate(&self, pod: &str, is_open: bool) -> Result<(), Error> {
+        let condition = json!({"type": keys::TAKES_TRAFFIC, "status": if is_open { "True" } else { "False" }});
+        let patch = json!({"status": {"conditions": [condition]}});
+        self.api.merge_status(&KeptKind::Pod.api_resource(), pod, &patch).await.map(drop)
     }
 
     /// Only if it is as it was read.

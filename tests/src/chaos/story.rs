@@ -135,7 +135,7 @@ impl Witness {
         for main in templates {
             let before = revisions.iter().rfind(|it| version(*it) < version(main) && runs(main, it));
             let record = before.map(|revision| Record::read(revision.annotations())).transpose()?;
-            let canary = record.and_then(|record| record.canary);
+            let canary = record.and_then(|record| record.progress.canary);
             ensure!(canary.is_none_or(|it| it.passed_at.is_some()), "the main pods went ahead of their canary");
         }
         let verdicts = stacks

@@ -2,6 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use appstack::keys;
 use k8s_openapi::api::core::v1::{Container, ContainerStatus, Pod};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 use k8s_openapi::jiff::Timestamp;
@@ -35,7 +36,8 @@ pub fn tag(container: &Container) -> &str {
     image.rsplit('/').next().and_then(|name| name.split_once(':')).map_or("", |(_, tag)| tag)
 }
 
-/// The status to write now, if any. A pod is reported once, and after that only when a container restarts.
+/// The status to write now, if any. A pod is reported once, and after that only when a container restarts or its
+/// readiness gate moves.
 pub fn next(pod: &Pod, now: Timestamp) -> Option<Value> {
     if pod.spec.as_ref().is_some_and(|spec| spec.active_deadline_seconds == Some(1)) {
         return stopped(pod, now);
@@ -51,7 +53,26 @@ pub fn next(pod: &Pod, now: Timestamp) -> Option<Value> {
         None => true,
         Some(count) => is_crashing(pod) && count < restarts(pod, now),
     };
-    due.then(|| status(pod, Behaviour::of, now))
+    if due { Some(status(pod, Behaviour::of, now)) } else { after_gate(pod, now) }
+}
+
+/// A pod with the operator's readiness gate is Ready while its containers are, and the gate is open.
+fn after_gate(pod: &Pod, now: Timestamp) -> Option<Value> {
+    let is_ready = is_gate_open(pod)? && holds(pod, "ContainersReady");
+    let ready =
+        json!({"type": "Ready", "status": if is_ready { "True" } else { "False" }, "lastTransitionTime": Time(now)});
+    (is_ready != holds(pod, "Ready")).then(|| json!({"conditions": [ready]}))
+}
+
+/// `None` for a pod without that gate.
+fn is_gate_open(pod: &Pod) -> Option<bool> {
+    let mut gates = pod.spec.iter().flat_map(|spec| spec.readiness_gates.iter().flatten());
+    gates.any(|gate| gate.condition_type == keys::TAKES_TRAFFIC).then(|| holds(pod, keys::TAKES_TRAFFIC))
+}
+
+fn holds(pod: &Pod, condition: &str) -> bool {
+    let mut conditions = pod.status.iter().flat_map(|status| status.conditions.iter().flatten());
+    conditions.any(|it| it.type_ == condition && it.status == "True")
 }
 
 /// The status of this pod with every container running and ready.
@@ -126,7 +147,7 @@ fn status(pod: &Pod, behaviour: impl Fn(&Container) -> Behaviour, now: Timestamp
     let ready = containers(pod).all(|container| behaviour(container) == Behaviour::Healthy);
     let pulled = containers(pod).all(|container| behaviour(container) != Behaviour::Missing);
     let started = started(pod, now);
-    let readiness = |kind: &str| {
+    let readiness = |kind: &str, ready: bool| {
         json!({
             "type": kind,
             "status": if ready { "True" } else { "False" },
@@ -141,8 +162,8 @@ fn status(pod: &Pod, behaviour: impl Fn(&Container) -> Behaviour, now: Timestamp
         "podIP": address(pod),
         "conditions": [
             {"type": "Initialized", "status": "True", "lastTransitionTime": Time(started)},
-            readiness("ContainersReady"),
-            readiness("Ready"),
+            readiness("ContainersReady", ready),
+            readiness("Ready", ready && is_gate_open(pod) != Some(false)),
         ],
         "containerStatuses": statuses,
     })

@@ -53,6 +53,14 @@
 - apiGroups: [""]
   resources: [pods]
   verbs: [get, list, watch, patch, delete]
+# To open a canary's readiness gate, where a Service that the stack does not own selects it.
+- apiGroups: [""]
+  resources: [pods/status]
+  verbs: [patch]
+# Read before a label is left out of a worker that such a Service selects.
+- apiGroups: [networking.k8s.io]
+  resources: [networkpolicies]
+  verbs: [list]
 - apiGroups: [""]
   resources: [limitranges]
   verbs: [list, watch]

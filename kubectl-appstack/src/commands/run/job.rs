@@ -1,6 +1,6 @@
 //! The Job of a one-off command.
 
-use appstack::{Process, render};
+use appstack::{Process, Role, render};
 use k8s_openapi::api::batch::v1::Job;
 
 use super::Args;
@@ -18,9 +18,9 @@ pub async fn of_command(cluster: &Cluster, stack: &Stack, args: &Args) -> Result
     let role = stack.role(args.process.as_deref())?;
     let history = cluster.revisions(stack).await?.history;
     // A first release that never got Ready is the very thing that somebody wants to look into.
-    let revision = history.serving().or(history.target());
+    let revision = history.running_as(&role).or(history.target().filter(|_| role != Role::Canary));
     let Some((id, template)) = revision.and_then(|it| it.template_id(&role).zip(it.template_of(&role))) else {
-        let cause = role.says("it has not been released yet");
+        let cause = role.says(if role == Role::Canary { "there is none" } else { "it has not been released yet" });
         return Err(stack.refusal(cause, "see why with", "status"));
     };
 
@@ -36,10 +36,7 @@ pub async fn of_command(cluster: &Cluster, stack: &Stack, args: &Args) -> Result
         name: if others.contains(&"run") { "one-off-run" } else { "run" }.into(),
         command: Some(args.command.clone()),
         // A worker or a cron job has chosen its containers already.
-        include: args
-            .include
-            .clone()
-            .or_else(|| args.process.as_ref().map(|_| others.iter().map(|&it| it.into()).collect())),
+        include: args.include.clone().or_else(|| role.list().map(|_| others.iter().map(|&it| it.into()).collect())),
         active_deadline_seconds: args.deadline.as_secs().try_into().ok().filter(|seconds| *seconds > 0),
         ..Process::default()
     };

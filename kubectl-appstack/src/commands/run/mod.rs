@@ -50,7 +50,7 @@ kubectl appstack run api --cron-job report",
 pub struct Args {
     /// The stack
     name: String,
-    /// Start from this worker's or cron job's pod [default: the main pod]
+    /// Start from the pod of this worker or cron job, or of `canary` [default: the main pod]
     #[arg(long, value_name = "PROCESS")]
     process: Option<String>,
     /// Run this cron job now, in place of a command

@@ -92,7 +92,7 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
             let warning = format!("{target} never ran the preDeploy step {step:?}, so undo removes it from the spec");
             terminal::tell(view::notice::warning(&warning));
         }
-        if !target.record.sources.is_empty() && !stands_for(target, &read.decode()?) {
+        if !target.record.wanted.sources.is_empty() && !stands_for(target, &read.decode()?) {
             let cause = format!(
                 "{target} also differs in settings that undo leaves alone (rollout.zeroDowntime, \
                  rollout.liveConfigMaps, service or autoscaling)"
@@ -122,9 +122,9 @@ fn choose<'a>(revisions: &'a Revisions, stack: &AppStack, number: Option<i64>) -
     let serving = history.serving();
     // A spec that failed, waits or is still rolling out is undone by returning to what serves.
     let spec_serves = serving.is_some_and(|serving| {
-        history.head() == Some(serving) && serving.record.phase != Phase::Failed && stands_for(serving, stack)
+        history.head() == Some(serving) && serving.record.progress.phase != Phase::Failed && stands_for(serving, stack)
     });
-    let has_rolled_out = |revision: &&Revision| matches!(revision.record.phase, Phase::Ready | Phase::Stable);
+    let has_rolled_out = |revision: &&Revision| matches!(revision.record.progress.phase, Phase::Ready | Phase::Stable);
     let earlier = history.lineage().into_iter().rev().filter(|revision| Some(*revision) != serving);
     let wanted = earlier.clone().find(|revision| stands_for(revision, stack));
     if let Some(wanted) = wanted.filter(|_| !serving.is_some_and(|serving| stands_for(serving, stack))) {

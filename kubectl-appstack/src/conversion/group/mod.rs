@@ -10,7 +10,7 @@ use appstack::{AppStack, Role, plain};
 use serde_json::{Value, json};
 
 use self::entry::{comparable_pods, pod_template};
-use super::object::{kind_of, name_of, title};
+use super::object::{self, kind_of, name_of, title};
 use super::{Conversion, relations, tidy};
 use crate::manifest::admission;
 use crate::model::delta;
@@ -20,7 +20,7 @@ pub fn fold(objects: &[Value], conversions: Vec<Conversion>) -> Vec<Conversion> 
     let takes_traffic = |conversion: &Conversion| {
         let deployment = &objects[conversion.absorbed[0].1];
         let may_reach =
-            |it: &&Value| relations::are_neighbours(it, deployment) || relations::may_be_neighbours(it, deployment);
+            |it: &&Value| object::are_neighbours(it, deployment) || object::may_be_neighbours(it, deployment);
         objects.iter().filter(may_reach).any(|it| relations::belongs(ChildKind::Service, it, deployment, None))
     };
     let (mut hosts, workers): (Vec<_>, Vec<_>) = conversions.into_iter().partition(takes_traffic);
@@ -45,7 +45,7 @@ pub fn fold(objects: &[Value], conversions: Vec<Conversion>) -> Vec<Conversion> 
 
 fn shares_image(host: &Conversion, workload: &Value) -> bool {
     let image = &pod_template(workload)["spec"]["containers"][0]["image"];
-    relations::are_neighbours(&host.stack, workload) && host.stack["spec"]["image"] == *image
+    object::are_neighbours(&host.stack, workload) && host.stack["spec"]["image"] == *image
 }
 
 /// Into the first stack that can take it, or else says why the first could not. `None` if none has its image.

@@ -94,6 +94,13 @@ impl Comparison {
         }
 
         let others = Sum::of(serving.iter().flatten().filter(|it| is_usable(&it.page)));
+        let unread = serving.iter().filter_map(|it| it.as_ref().err()).find(|unread| !unread.is_absence());
+        if let Some(unread) = unread.filter(|_| others.pods < 1.0) {
+            return Reading::of(
+                Evidence::Blind,
+                format!("the serving pods cannot be asked to compare: {}", unread.why()),
+            );
+        }
         let [users, of_serving] =
             [(0, &own), (1, &others)].map(|(side, it)| self.own.users(side, it.sources, &it.added, it.timed));
         if now.has_traffic {
@@ -102,12 +109,13 @@ impl Comparison {
                 *sums = [sums[0] + users.all.requests, sums[1] + of_serving.all.requests, sums[2] + due];
             }
         }
-        let serving = match serving.iter().filter_map(|it| it.as_ref().err()).find(|unread| !unread.is_absence()) {
-            _ if serving.is_empty() => Serving::Down,
-            Some(unread) if others.pods < 1.0 => Serving::Unseen(unread.why()),
-            _ => Serving::Seen(of_serving),
+        let serving = if serving.is_empty() { Serving::Down } else { Serving::Seen(of_serving) };
+        // What a canary counts before it has had traffic, such as a Job's requests, says nothing about users.
+        let mut reading = if self.has_had_traffic {
+            self.judge.weigh(&users, &serving, seconds)
+        } else {
+            Reading::of(Evidence::Good, None)
         };
-        let mut reading = self.judge.weigh(&users, &serving, seconds);
         let [canary, serving, due] = self.in_step.map(whole);
         reading.users = Some(Users { canary, serving, due, canary_in_all: whole(self.in_all[0]) });
         reading.message = reading.message.or_else(|| Some(format!("it reads {}", wanted.counter.as_ref()?)));

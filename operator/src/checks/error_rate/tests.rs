@@ -160,9 +160,16 @@ async fn our_own_requests_are_no_users_whichever_of_them_the_application_counts(
 }
 
 #[tokio::test]
-async fn a_canary_with_errors_does_not_pass_because_the_serving_pods_cannot_be_asked() {
-    let (canary, silent) =
-        (serving(|it| HEALTHY(it) + &counted("code", "500", 2 * it)).await, Server::start(|_| None, "").await);
+async fn errors_before_traffic_are_no_users_and_hold_nothing() {
+    let (canary, others) = (serving(|it| counted("code", "500", it)).await, serving(HEALTHY).await);
+    let mut sides = sides(&canary, &others);
+    sides.circumstances.has_traffic = false;
+    assert_eq!(sampled(&mut ErrorRate::new(typed(json!({}))), &sides, &asker(&[]), 5).await.evidence, Good);
+}
+
+#[tokio::test]
+async fn no_canary_passes_while_either_side_cannot_be_asked() {
+    let (canary, silent) = (serving(HEALTHY).await, Server::start(|_| None, "").await);
     let reading = sampled(&mut ErrorRate::new(typed(json!({}))), &sides(&canary, &silent), &asker(&[]), 9).await;
     assert_says(&reading, Blind, "cannot be asked to compare");
     let reading = sampled(&mut ErrorRate::new(typed(json!({}))), &sides(&silent, &canary), &asker(&[]), 1).await;

@@ -22,6 +22,9 @@ use crate::model::{Reading, Target};
 const REQUESTS_A_SAMPLE: usize = 4;
 const MAX_BODY_BYTES: usize = 1 << 20;
 
+/// Searching each piece of a body would let a server choose our work, by sending it a byte at a time.
+const SEARCH_EVERY_BYTES: usize = 16 << 10;
+
 pub struct HttpGet {
     check: HttpCheck,
     comparison: Comparison,
@@ -57,20 +60,24 @@ impl HttpGet {
         };
         let mut arrival = asker.visit(&visit, target, side, sides).await?;
         let wanted = check.body_contains.as_deref().unwrap_or_default().as_bytes();
-        let (mut tail, mut is_empty, mut has_text) = (Vec::new(), true, wanted.is_empty());
-        while is_empty || !has_text {
+        let (mut unsearched, mut is_empty, mut has_text) = (Vec::new(), true, wanted.is_empty());
+        let contains = |bytes: &[u8]| memchr::memmem::find(bytes, wanted).is_some();
+        loop {
             let bytes = match arrival.response.next_piece().await {
                 Ok(Some(bytes)) => bytes,
                 Ok(None) | Err(Failure::TooLarge) => break,
-                // A stream that has not begun is an answer all the same.
-                Err(Failure::Slow) if has_text && check.status.is_some() => break,
+                // Whoever names the good status may be asking for a stream, which has no end.
+                Err(Failure::Slow) if check.status.is_some() && (has_text || contains(&unsearched)) => break,
                 Err(failure) => return Err(Silence::Failed(failure)),
             };
-            tail.drain(..tail.len().saturating_sub(wanted.len()));
-            tail.extend_from_slice(&bytes);
             is_empty &= bytes.trim_ascii().is_empty();
-            has_text |= memchr::memmem::find(&tail, wanted).is_some();
+            unsearched.extend_from_slice(&bytes);
+            if unsearched.len() > SEARCH_EVERY_BYTES + wanted.len() {
+                has_text |= contains(&unsearched);
+                unsearched.drain(..unsearched.len() - wanted.len());
+            }
         }
+        has_text |= contains(&unsearched);
         let media_type = arrival.response.headers.get(CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
         Ok(Page {
             head: arrival.rebuff(),

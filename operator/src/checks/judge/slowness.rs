@@ -26,10 +26,13 @@ impl Slowness {
     /// `canary` and `serving` are mean times, in a sample that stands for `seconds`.
     pub fn weigh(&mut self, canary: f64, serving: Option<f64>, seconds: f64) {
         let is_slow = |usual: f64| canary > usual * self.max_slowdown && canary > usual + MARGIN_SECONDS;
-        (self.samples, self.seconds, self.streak) = if self.max_slowdown > 0.0 && serving.is_some_and(is_slow) {
-            (self.samples + 1, self.seconds + seconds, 0)
-        } else {
-            (self.samples.saturating_sub(1), (self.seconds - seconds).max(0.0), self.streak.saturating_add(1))
+        (self.samples, self.seconds, self.streak) = match serving {
+            Some(usual) if self.max_slowdown > 0.0 && is_slow(usual) => (self.samples + 1, self.seconds + seconds, 0),
+            Some(_) => {
+                (self.samples.saturating_sub(1), (self.seconds - seconds).max(0.0), self.streak.saturating_add(1))
+            }
+            // With nothing to compare it with, a sample takes back no earlier one.
+            None => (self.samples, self.seconds, self.streak.saturating_add(1)),
         };
     }
 

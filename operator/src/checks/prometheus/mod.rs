@@ -41,13 +41,19 @@ impl Query {
         if pods.is_empty() { Ok(Value::NoSeries) } else { Ok(sample_in(&ask(&self.query, pods, asker).await?)?.1) }
     }
 
-    /// `None` if that cannot be told. Of several pods it is the one that was scraped longest ago.
-    async fn last_scrape(&self, pods: &[String], asker: &Asker) -> Option<Scrape> {
-        let query = format!("min(timestamp({}))", selector_in(&self.query)?);
-        match sample_in(&ask(&query, pods, asker).await.ok()?).ok()? {
-            (now, Value::Number(at)) => Some(Scrape { at, age: (now - at).max(0.0) }),
-            _ => None,
+    /// Of several pods it is the one that was scraped longest ago. A counter of errors may have no series yet, and `up`
+    /// then shows whether Prometheus knows the pods at all.
+    async fn last_scrape(&self, pods: &[String], asker: &Asker) -> Result<Option<Scrape>, String> {
+        let Some(own) = selector_in(&self.query).filter(|_| !pods.is_empty()) else { return Ok(None) };
+        let up = matcher_in(own).map(|matcher| format!("up{{{matcher}}}"));
+        for (selector, is_of_query) in [(own, true)].into_iter().chain(up.as_deref().map(|up| (up, false))) {
+            if let (now, Value::Number(at)) =
+                sample_in(&ask(&format!("min(timestamp({selector}))"), pods, asker).await?)?
+            {
+                return Ok(Some(Scrape { at, age: (now - at).max(0.0), is_of_query }));
+            }
         }
+        Ok(None)
     }
 }
 
@@ -57,8 +63,15 @@ impl Sampler for Query {
     async fn sample(&mut self, sides: &Sides, asker: &Asker, since_last: Duration) -> Reading {
         // Asked first, so that the values are never older than the scrape that they are put down to.
         let scrape = self.last_scrape(&sides.canary.names, asker).await;
-        let answers = futures::join!(self.value(&sides.canary.names, asker), self.value(&sides.serving.names, asker));
-        self.comparison.take_in(answers.into(), scrape, sides.circumstances.has_traffic, since_last.as_secs_f64())
+        let (canary, serving) =
+            futures::join!(self.value(&sides.canary.names, asker), self.value(&sides.serving.names, asker));
+        let answers = [scrape.clone().and(canary), serving];
+        self.comparison.take_in(
+            answers,
+            scrape.unwrap_or_default(),
+            sides.circumstances.has_traffic,
+            since_last.as_secs_f64(),
+        )
     }
 }
 
@@ -122,4 +135,9 @@ fn selector_in(query: &str) -> Option<&str> {
     let (open, close) = (query[..pods].rfind('{')?, pods + query[pods..].find('}')?);
     let before_name = query[..open].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "_:".contains(c));
     Some(&query[before_name.len()..=close])
+}
+
+/// The part of that which names the pods, such as `pod=~"$pods"`.
+fn matcher_in(selector: &str) -> Option<&str> {
+    selector.split(['{', ',', '}']).find(|matcher| matcher.contains("$pods"))
 }

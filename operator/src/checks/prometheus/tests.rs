@@ -36,7 +36,7 @@ fn a_query_fails_on_three_bad_scrapes_in_a_row_while_the_serving_pods_are_good()
         ([BAD, GOOD], 7, SUSPECT),
         ([BAD, GOOD], 8, Worse),
     ] {
-        let scrape = Some(Scrape { at: at.into(), age: 1.0 });
+        let scrape = Some(Scrape { at: at.into(), age: 1.0, is_of_query: true });
         assert_eq!(check.take_in(values.map(Ok), scrape, true, 5.0).evidence, expected, "{values:?} at {at}");
     }
 }
@@ -52,9 +52,19 @@ fn a_value_that_never_comes_an_old_one_and_an_error_on_either_side_are_blindness
     let mut check = comparison();
     assert_eq!(check.take_in([Ok(NoSeries), Ok(GOOD)], None, false, 900.0).evidence, NeedsTraffic);
     assert_says(&check.take_in([Ok(NoSeries), Ok(GOOD)], None, true, 300.0), Blind, "scrapes the canary");
-    assert_says(&check.take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 200.0 }), true, 5.0), Blind, "old");
+    assert_says(
+        &check.take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 200.0, is_of_query: true }), true, 5.0),
+        Blind,
+        "old",
+    );
     assert_says(&check.take_in([Ok(GOOD), Err("down".into())], None, true, 5.0), Blind, "down");
-    assert_eq!(check.take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 50.0 }), true, 5.0).lag.as_secs(), 50);
+    assert_eq!(
+        check
+            .take_in([Ok(GOOD), Ok(GOOD)], Some(Scrape { at: 0.0, age: 50.0, is_of_query: true }), true, 5.0)
+            .lag
+            .as_secs(),
+        50
+    );
 }
 
 #[test]
@@ -73,5 +83,26 @@ fn the_selector_that_names_the_pods_tells_their_scrapes() {
     let query =
         r#"up{job="a"} * histogram_quantile(0.9, sum by (le) (rate(http:seconds_bucket{a="b",pod=~"$pods"}[5m])))"#;
     assert_eq!(selector_in(query), Some(r#"http:seconds_bucket{a="b",pod=~"$pods"}"#));
+    assert_eq!(selector_in(query).and_then(matcher_in), Some(r#"pod=~"$pods""#));
     assert_eq!(selector_in("$pods"), None);
+}
+
+#[test]
+fn a_querys_default_is_no_value_until_the_canary_has_been_scraped_twice() {
+    let mut check =
+        Comparison::new(&typed(json!({"query": r#"sum(rate(errors{pod=~"$pods"}[5m])) or vector(0)"#, "max": 1})));
+    for (scrape, expected) in [
+        (None, NeedsTraffic),
+        (Some((60.0, false)), NeedsTraffic),
+        (Some((120.0, false)), Good),
+        (Some((180.0, true)), NeedsTraffic),
+        (Some((240.0, true)), Good),
+    ] {
+        let scrape = scrape.map(|(at, is_of_query)| Scrape { at, age: 1.0, is_of_query });
+        assert_eq!(
+            check.take_in([Ok(Number(0.0)), Ok(Number(0.0))], scrape, true, 60.0).evidence,
+            expected,
+            "{scrape:?}"
+        );
+    }
 }

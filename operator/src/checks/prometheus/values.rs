@@ -32,10 +32,16 @@ pub type Answer = Result<Value, String>;
 pub struct Scrape {
     pub at: f64,
     pub age: f64,
+    /// It brought the series that the query reads, and not only `up`.
+    pub is_of_query: bool,
 }
 
 pub struct Comparison {
     limits: [Option<f64>; 2],
+    /// The query has an `or`, so it can give a value for pods that Prometheus has never seen.
+    has_default: bool,
+    /// The first scrape that told of the series that the latest did.
+    first_scrape: Option<Scrape>,
     /// The last scrapes in which the canary was bad, and the serving pods were good.
     worse_in_a_row: u32,
     last_scrape: Option<f64>,
@@ -45,9 +51,14 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub const fn new(check: &PrometheusCheck) -> Self {
+    pub fn new(check: &PrometheusCheck) -> Self {
         Self {
             limits: [check.min, check.max],
+            has_default: check
+                .query
+                .split(|c: char| !c.is_alphanumeric() && c != '_')
+                .any(|word| word.eq_ignore_ascii_case("or")),
+            first_scrape: None,
             worse_in_a_row: 0,
             last_scrape: None,
             seconds_since_counted: 0.0,
@@ -64,6 +75,9 @@ impl Comparison {
         seconds: f64,
     ) -> Reading {
         let values = match answers {
+            [Ok(_), Ok(serving @ Value::Number(_))] if self.has_default && !self.has_two_scrapes(scrape) => {
+                [Value::NoSeries, serving]
+            }
             [Ok(canary), Ok(serving)] => [canary, serving],
             [Err(why), _] | [_, Err(why)] => return Reading::of(Evidence::Blind, why),
         };
@@ -116,6 +130,13 @@ impl Comparison {
             }
         };
         (evidence, Some(message))
+    }
+
+    /// A rate needs two. Until then, the query gives its default however bad the canary is.
+    fn has_two_scrapes(&mut self, latest: Option<Scrape>) -> bool {
+        let Some(latest) = latest else { return false };
+        self.first_scrape.take_if(|first| first.is_of_query != latest.is_of_query);
+        self.first_scrape.get_or_insert(latest).at < latest.at
     }
 
     /// One scrape is one sample, however often it is asked for.

@@ -1,32 +1,28 @@
-//! Takes a canary through its checks and steps.
+//! Takes a canary through its steps. A step is an exposure, and the gates that must open before the next one begins.
 
-mod jobs;
 mod readiness;
-pub mod step;
 #[cfg(test)]
 mod tests;
 
 use appstack::{
-    Canary, CanaryStep, Check, Digest,
-    diagnosis::{Diagnosis, PodHealth, after, diagnose},
-    keys,
-    release::{CanaryRecord, Phase, Revision},
-    render::{self, ChildKind},
-    status::{CheckResult, CheckStatus, Reason},
+    CanaryStep, Digest,
+    diagnosis::{Diagnosis, after, diagnose},
+    release::{CanaryRecord, Phase, Promotion, Revision},
+    render::{Child, ChildKind},
+    status::{CheckResult, Reason},
 };
-use k8s_openapi::{
-    apimachinery::pkg::util::intstr::IntOrString,
-    jiff::{SignedDuration, Timestamp},
-};
-use kube::ResourceExt;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use self::step::{Assessment, Effect, READING_LASTS, Step, assess};
 use super::{
     attempt::Attempt,
+    checks::{
+        Checks,
+        assessment::{Effect, Step},
+    },
     moves::{Move, Prospect},
     part::Part,
 };
-use crate::model::{Assignment, Circumstances, Evidence, Milestone, Observed, Pods, Reading, Role, Stopwatch};
+use crate::model::{Assignment, Exposure, Milestone, Observed, Role, Stopwatch};
 
 /// A step that is being watched has a pass at least this often.
 const LOOK_EVERY: SignedDuration = SignedDuration::from_secs(10);
@@ -37,293 +33,253 @@ const LOOK_SOON: SignedDuration = SignedDuration::from_secs(2);
 /// A canary that a check cannot see keeps its traffic for this long.
 const BLIND_FOR: SignedDuration = SignedDuration::from_mins(1);
 
-/// An attempt whose canary has not passed yet.
+/// An attempt whose canary is being watched.
 #[derive(Clone)]
 pub struct Trial<'a> {
     pub attempt: Attempt<'a>,
     pub record: &'a CanaryRecord,
-    /// For each check of the spec.
-    pub assessments: Vec<Assessment>,
+    pub checks: Checks<'a>,
     pub stopwatch: Stopwatch,
-    /// When the first of the readings turns old.
-    fresh_until: Option<Timestamp>,
-    observed: &'a Observed,
-    now: Timestamp,
+    /// What the step gives the canary, for as long as the checks can see it.
+    offered: Exposure,
 }
 
-/// What a canary waits for.
+/// What a step can wait for, in the order in which they open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
-    /// The main pods are not all of the serving revision yet, or an earlier canary's are not gone.
+pub enum Gate {
+    /// The stack is scaled to 0, so a canary would get every request.
+    Replicas,
+    /// The main pods are not all of the serving revision yet, or an earlier canary or Service is not gone.
     Room,
     Pods,
+    /// The Service or a readiness gate does not give the canary its exposure yet.
+    Routed,
     /// For this check, while the step's time stands still.
     Check(usize),
     Time,
     /// The step's time is up, and this check wants more.
     Overtime(usize),
     Approval,
-    Nothing,
 }
 
 impl<'a> Trial<'a> {
-    pub(super) fn of(attempt: Attempt<'a>, record: &'a CanaryRecord, observed: &'a Observed, now: Timestamp) -> Self {
-        let (assessments, stopwatch, fresh_until) = Default::default();
-        let mut trial = Self { attempt, record, assessments, stopwatch, fresh_until, observed, now };
-        let checks = observed.stack.spec.checks();
-        let readings: Vec<_> = checks.iter().map(|check| trial.reading(check)).collect();
-        let mut watch = trial.stopwatch();
-        watch.read(readings.iter(), now);
+    pub(super) fn of(attempt: Attempt<'a>, record: &'a CanaryRecord) -> Self {
+        let (observed, now, step) = (attempt.observed, attempt.now, step_of(attempt.observed, record));
+        let has_traffic =
+            step.is_some_and(|step| step.percent > 0) && can_share_the_service(observed, attempt.revision);
+        let mut stopwatch = stopwatch(attempt, record);
+        let step = step.map(|step| Step { seconds: step.seconds(), has_traffic });
+        let checks = Checks::of(attempt, attempt.part(&Role::Canary), step, &mut stopwatch);
+        let offered = if has_traffic { Exposure::Pods } else { Exposure::None };
+        let mut trial = Self { attempt, record, checks, stopwatch, offered };
 
-        let step = trial.step().map(|step| Step { seconds: step.seconds(), has_traffic: trial.wants_traffic() });
-        trial.assessments =
-            checks.iter().zip(&readings).map(|(check, it)| assess(check, it, step, &watch, now)).collect();
-        let asked = checks.iter().zip(&readings).filter(|(check, _)| check.job.is_none());
-        trial.fresh_until = asked.map(|(_, it)| after(it.taken_at, READING_LASTS)).filter(|at| *at > now).min();
-        trial.stopwatch = watch;
-
-        let (stage, is_blind) =
-            (trial.stage(), trial.assessments.iter().any(|it| it.result == CheckResult::Unavailable));
+        let (gate, is_blind) = (trial.gate(), trial.checks.are_blind());
         let watch = &mut trial.stopwatch;
-        watch.is_running = matches!(stage, Stage::Time | Stage::Overtime(_) | Stage::Approval) && !record.withdrawn;
-        watch.has_ended |= stage == Stage::Approval;
-        watch.short_since = (stage == Stage::Pods).then(|| watch.short_since.unwrap_or(now));
+        watch.is_running = matches!(gate, Some(Gate::Time | Gate::Overtime(_) | Gate::Approval)) && !record.withdrawn;
+        watch.has_ended |= gate == Some(Gate::Approval);
+        watch.short_since = (gate == Some(Gate::Pods)).then(|| watch.short_since.unwrap_or(now));
         watch.blind_since = is_blind.then(|| watch.blind_since.unwrap_or(now));
         trial
     }
 
-    fn reading(&self, check: &Check) -> Reading {
-        let (observed, revision) = (self.observed, self.attempt.revision);
-        match check.process() {
-            Some(_) if self.record.step > 0 => jobs::recorded(self.record, &check.name).at(self.now),
-            Some(process) => jobs::reading(observed, revision, &process, self.now).at(self.now),
-            None => {
-                let asked = observed.readings.iter().find(|(key, _)| *key == key_of(observed, revision, check));
-                asked.map_or_else(|| Reading::unasked().at(self.now), |(_, reading)| reading.clone())
-            }
-        }
-    }
-
-    /// As the last pass left it. A step begins again if a canary pod has lost readiness since.
-    fn stopwatch(&self) -> Stopwatch {
-        let of = (self.attempt.revision.number, self.record.step);
-        let earlier =
-            self.observed.carried.stopwatch.clone().filter(|earlier| earlier.of.0 == of.0).unwrap_or_default();
-        let (mut readiness, length) = (earlier.readiness.clone(), self.step().map_or(0, CanaryStep::seconds));
-        let (canary, serving): (Vec<_>, Vec<_>) = (self.part().pods().collect(), self.serving_pods().collect());
-        let has_lost = readiness.follow(&canary, &serving, SignedDuration::from_secs(length), self.now);
-        Stopwatch { of, readiness, ..if earlier.of == of && !has_lost { earlier } else { Stopwatch::default() } }
-    }
-
     pub fn steps(&self) -> &'a [CanaryStep] {
-        self.observed.stack.spec.rollout().canary.as_ref().map_or(&[], Canary::steps)
+        self.attempt.observed.stack.spec.canary_steps()
     }
 
-    /// `None` before traffic. If the spec has lost the step, the last one takes its place.
-    pub fn step(&self) -> Option<&'a CanaryStep> {
-        self.steps().get(self.record.step.checked_sub(1)?).or(self.steps().last())
+    /// What the step wants for the canary now.
+    pub fn exposure(&self) -> Exposure {
+        if self.record.withdrawn || self.lack().is_some() { Exposure::None } else { self.offered }
     }
 
-    pub fn takes_traffic(&self) -> bool {
-        self.wants_traffic() && !self.record.withdrawn
-    }
-
-    fn wants_traffic(&self) -> bool {
-        self.step().is_some_and(|step| step.percent > 0) && self.can_share_the_service()
+    /// Whether users do reach it, whatever is wanted.
+    pub fn has_traffic(&self) -> bool {
+        let observed = self.attempt.observed;
+        match self.exposure() {
+            Exposure::Pods if observed.is_routed(Exposure::Pods) => true,
+            _ => observed.has_canary() && !observed.is_routed(Exposure::None),
+        }
     }
 
     pub fn seconds_left(&self) -> Option<i64> {
         self.step().map(|step| (step.seconds() - self.stopwatch.seconds).max(0))
     }
 
-    pub fn stage(&self) -> Stage {
-        let first = |effect| self.assessments.iter().position(|it| it.effect >= effect);
-        if !self.has_room() {
-            Stage::Room
-        } else if !self.part().is_complete() || !self.part().pods().any(|pod| pod.ready_since.is_some()) {
-            Stage::Pods
-        } else if let Some(check) = first(Effect::Holds).or(first(Effect::Pauses)) {
-            Stage::Check(check)
-        } else if self.seconds_left() > Some(0) {
-            Stage::Time
-        } else if let Some(check) =
-            first(Effect::Continues).filter(|_| !(self.stopwatch.has_ended && self.needs_approval()))
-        {
-            Stage::Overtime(check)
-        } else if self.needs_approval() {
-            Stage::Approval
-        } else {
-            Stage::Nothing
+    /// The first that is closed. With none, the step is over.
+    pub fn gate(&self) -> Option<Gate> {
+        let has_pods = self.part().is_complete() && self.part().pods().any(|pod| pod.ready_since.is_some());
+        let needs_approval = self.step().is_some_and(|step| step.approve == Some(true));
+        // Once people have been asked, a check that only wants more does not take the question back.
+        let overtime = self.checks.first(Effect::Continues).filter(|_| !(self.stopwatch.has_ended && needs_approval));
+        let closed = [
+            self.lack(),
+            (!has_pods).then_some(Gate::Pods),
+            (!self.attempt.observed.is_routed(self.exposure())).then_some(Gate::Routed),
+            self.checks.first(Effect::Holds).or(self.checks.first(Effect::Pauses)).map(Gate::Check),
+            (self.seconds_left() > Some(0)).then_some(Gate::Time),
+            overtime.map(Gate::Overtime),
+            needs_approval.then_some(Gate::Approval),
+        ];
+        closed.into_iter().flatten().next()
+    }
+
+    /// What keeps the canary from having pods at all.
+    pub(super) fn lack(&self) -> Option<Gate> {
+        let Attempt { observed, revision, .. } = self.attempt;
+        if observed.main_size() == 0 {
+            return Some(Gate::Replicas);
         }
-    }
-
-    fn needs_approval(&self) -> bool {
-        self.step().is_some_and(|step| step.approve == Some(true))
-    }
-
-    /// The Service can keep the canary out only by selecting the pods of one other revision.
-    pub fn has_room(&self) -> bool {
-        let (observed, template) = (self.observed, Some(self.attempt.revision.main_id()));
-        if let Some(own) = observed.progress(&Role::Canary) {
-            return own.revision == template && !observed.is_going_back();
-        }
-        let serving = observed.history.target().zip(observed.progress(&Role::Main));
-        let can_hold = serving.is_some_and(|(serving, main)| {
-            main.runs_only(serving.main_id()) && (!serving.is_adopted || observed.adopted_hash.is_some())
-        });
-        can_hold
-            && observed
-                .canary_pods
-                .iter()
-                .all(|pod| pod.revision == template || (pod.is_over && pod.stops_by.is_none()))
-    }
-
-    pub fn results(&self) -> Vec<CheckStatus> {
-        self.assessments.iter().map(|assessment| assessment.status.clone()).collect()
+        (!has_room(observed, revision)).then_some(Gate::Room)
     }
 
     pub fn assignment(&self) -> Assignment {
-        let (observed, revision) = (self.observed, self.attempt.revision);
-        let asked = observed.stack.spec.checks().iter().filter(|check| check.job.is_none());
-        let warmup = observed.stack.spec.rollout().canary.as_ref().map(Canary::warmup).unwrap_or_default();
-        Assignment {
-            checks: asked.map(|check| (key_of(observed, revision, check), check.clone())).collect(),
-            canary: ready(self.part().pods(), Some(revision)),
-            serving: ready(self.serving_pods(), observed.history.target()),
-            circumstances: Circumstances {
-                step: self.record.step,
-                has_traffic: self.takes_traffic(),
-                warmup,
-                front: render::front(&observed.stack),
-            },
-        }
+        self.checks.assignment(self.record.step, self.has_traffic())
     }
 
     /// When the stopwatch is to be read again, a reading turns old, or a Job that has not started is to be looked at.
     pub(super) fn next_look(&self) -> Option<Timestamp> {
-        let delay = match self.stage() {
-            Stage::Check(check) if self.observed.stack.spec.checks()[check].job.is_some() => LOOK_EVERY,
-            Stage::Time => SignedDuration::from_secs(self.seconds_left()?).min(LOOK_EVERY),
-            Stage::Overtime(check) if self.assessments[check].result == CheckResult::Undecided => LOOK_EVERY,
-            Stage::Overtime(_) => LOOK_SOON,
-            _ => return self.fresh_until,
+        let delay = match self.gate()? {
+            Gate::Check(check) if self.checks.of_spec()[check].job.is_some() => LOOK_EVERY,
+            Gate::Time => SignedDuration::from_secs(self.seconds_left()?).min(LOOK_EVERY),
+            Gate::Overtime(check) if self.checks.assessments[check].result == CheckResult::Undecided => LOOK_EVERY,
+            Gate::Overtime(_) => LOOK_SOON,
+            _ => return self.checks.fresh_until(),
         };
-        Some(after(self.now, delay))
+        Some(after(self.attempt.now, delay))
     }
 
     /// A canary has traffic only while it is watched. That is stored, so that a new operator does not give it back.
     pub(super) fn change_of_traffic(&self) -> Option<Prospect> {
         let at = if self.record.withdrawn {
-            let has_seen = |check| self.reading(check).evidence != Evidence::Pending;
-            (self.stopwatch.blind_since.is_none() && self.observed.stack.spec.checks().iter().all(has_seen))
-                .then_some(self.now)?
+            (!self.checks.are_blind() && self.checks.have_all_read()).then_some(self.attempt.now)?
         } else {
-            after(self.stopwatch.blind_since.filter(|_| self.takes_traffic())?, BLIND_FOR)
+            after(self.stopwatch.blind_since.filter(|_| self.exposure() != Exposure::None)?, BLIND_FOR)
         };
-        let withdrawn = !self.record.withdrawn;
-        Some(self.attempt.transition(at, Milestone::CanaryAdvanced, |record| {
-            record.canary.get_or_insert_default().withdrawn = withdrawn;
-        }))
+        Some(self.amend(at, |canary| canary.withdrawn = !canary.withdrawn))
     }
 
-    pub(super) fn unsteadiness(&self) -> Option<Prospect> {
+    /// A Service that the stack does not own has come to select the canary. Only a readiness gate can keep that one out.
+    pub(super) fn gating(&self) -> Option<Prospect> {
+        let Attempt { observed, revision, now } = self.attempt;
+        (self.record.gated == Some(false) && observed.neighbours.select_canary_of(&observed.stack, revision))
+            .then(|| self.amend(now, |canary| canary.gated = Some(true)))
+    }
+
+    pub(super) fn readiness_failure(&self) -> Option<Prospect> {
         let message = "a pod keeps losing readiness, and the serving pods do not".to_owned();
         let cause = Diagnosis { reason: Reason::ProbeFailing, message };
-        self.stopwatch.readiness.keeps_being_lost().then(|| self.attempt.failure(self.now, &Role::Canary, cause))
+        self.stopwatch
+            .readiness
+            .keeps_being_lost()
+            .then(|| self.attempt.failure(self.attempt.now, &Role::Canary, cause))
     }
 
-    /// `promote` ends a step whatever the checks say. So does taking the canary out of the spec.
+    /// `promote` ends a step whatever the checks say. Taking the canary out of the spec ends them all.
     pub(super) fn promotion(&self) -> Option<Prospect> {
-        let (stack, attempt) = (&self.observed.stack, self.attempt.revision.attempt_name());
-        let asked = stack.annotations().get(keys::PROMOTE);
-        let ends_all = asked == Some(&attempt) || self.steps().is_empty();
-        let ends_step = asked == Some(&format!("{attempt}/{}", self.record.step));
-        (ends_all || ends_step).then(|| self.advance(ends_all, true))
+        let promotion = self.attempt.revision.promotion_by(&self.attempt.observed.stack);
+        let promotion = promotion.filter(|it| it.step.is_none_or(|step| step == self.record.step));
+        (promotion.is_some() || self.steps().is_empty()).then(|| self.advance(promotion))
     }
 
     pub(super) fn check_failure(&self) -> Option<Prospect> {
-        let check = &self.assessments.iter().find(|it| it.effect == Effect::Fails)?.status;
-        let sides = [("canary", &check.canary), ("serving pods", &check.serving)];
-        let numbers = sides.into_iter().filter_map(|(side, measure)| Some(format!("{side}: {}", measure.as_ref()?)));
-        let details: Vec<_> = check.message.clone().into_iter().chain(numbers).collect();
-        let message = format!("check {:?} failed; {}", check.name, details.join("; "));
-        let cause = Diagnosis { reason: Reason::CheckFailed, message };
-        Some(self.attempt.failure(self.now, &Role::Main, cause).amended(|record| {
-            record.canary.get_or_insert_default().checks = self.results();
-        }))
+        let failure = self.attempt.failure(self.attempt.now, &Role::Main, self.checks.failure()?);
+        Some(failure.amended(|record| record.progress.canary.get_or_insert_default().checks = self.checks.results()))
     }
 
     pub(super) fn next_step(&self) -> Option<Prospect> {
-        (self.stage() == Stage::Nothing).then(|| self.advance(false, false))
+        self.gate().is_none().then(|| self.advance(None))
     }
 
     /// Only the wait for its pods is timed.
     pub(super) fn deadline(&self) -> Option<Prospect> {
         let (part, since) = (self.part(), self.stopwatch.short_since?);
-        let refused = self.observed.carried.refusals.iter().find(|(id, _)| *id == part.template);
-        let of_pods = diagnose(part.pods(), part.progress().and_then(|it| it.refusal).as_deref(), None, self.now);
+        let refused = part.observed.carried.refusals.iter().find(|(id, _)| *id == part.template);
+        let of_pods =
+            diagnose(part.pods(), part.progress().and_then(|it| it.refusal).as_deref(), None, self.attempt.now);
         let cause =
             refused.map(|(_, words)| format!("the API server refuses it: {words}")).or(of_pods.map(|it| it.message));
         Some(self.attempt.stall(since, &Role::Canary, cause))
     }
 
     pub(super) fn due_jobs(&self) -> impl Iterator<Item = Move> {
-        let is_due = self.record.step == 0 && matches!(self.stage(), Stage::Check(_));
-        let processes = self.observed.stack.spec.checks().iter().filter_map(Check::process).filter(move |_| is_due);
-        let (observed, revision) = (self.observed, self.attempt.revision);
-        processes.filter_map(move |it| {
-            jobs::start(observed, revision, &it).or_else(|| jobs::renew(observed, revision, &it, self.now))
-        })
+        let are_due = self.record.step == 0 && matches!(self.gate(), Some(Gate::Check(_)));
+        are_due.then(|| self.checks.due_jobs()).into_iter().flatten()
     }
 
-    fn advance(&self, ends_all: bool, is_promoted: bool) -> Prospect {
-        let can_take_traffic = self.can_share_the_service();
-        let later = || self.steps().iter().zip(1..).skip(self.record.step).filter(|_| !ends_all);
-        let next = later().find(|(step, _)| step.percent == 0 || can_take_traffic);
-        let serving = self.observed.progress(&Role::Main).map_or(0, |progress| progress.desired);
-
-        let mut canary = CanaryRecord { checks: self.results(), withdrawn: false, ..self.record.clone() };
-        canary.promoted.extend(is_promoted.then_some(self.record.step));
-        canary.skipped_traffic = next.is_none() && later().next().is_some();
+    fn advance(&self, promotion: Option<Promotion>) -> Prospect {
+        let (now, step) = (self.attempt.now, self.record.step);
+        let next = self.steps().get(step).filter(|_| promotion.is_none_or(|it| it.step.is_some()));
+        let mut canary = CanaryRecord { checks: self.checks.results(), withdrawn: false, ..self.record.clone() };
+        canary.promoted.extend(promotion.map(|_| step));
+        canary.skipped_traffic |= self.step().is_some_and(|it| it.percent > 0) && self.offered == Exposure::None;
         match next {
-            Some((step, number)) => (canary.step, canary.pods) = (number, step.pods_beside(serving)),
-            None => canary.passed_at = Some(self.now),
+            Some(next) => (canary.step, canary.pods) = (step + 1, next.pods_beside(self.attempt.observed.main_size())),
+            None => canary.passed_at = Some(now),
         }
-        self.attempt.transition(self.now, Milestone::CanaryAdvanced, |record| {
+        self.attempt.transition(now, Milestone::CanaryAdvanced, |record| {
             if canary.passed_at.is_some() {
-                record.clocks_from = self.now;
+                record.progress.clocks_from = now;
             }
-            (record.phase, record.canary) = (Phase::Rolling, Some(canary));
+            record.progress.spent_promotions.extend(promotion.map(|it| it.value.to_owned()));
+            (record.progress.phase, record.progress.canary) = (Phase::Rolling, Some(canary));
         })
     }
 
-    /// Whether the Service would select and target the canary as it does the serving pods.
-    fn can_share_the_service(&self) -> bool {
-        let Some(serving) = self.observed.history.target() else { return false };
-        let service = |reaching: &Revision| {
-            let mut children = serving.children_among(&self.observed.stack, None, &[reaching]).children.into_iter();
-            children.find(|child| child.kind == ChildKind::Service)
-        };
-        service(serving) == service(self.attempt.revision)
+    fn amend(&self, at: Timestamp, change: impl FnOnce(&mut CanaryRecord)) -> Prospect {
+        self.attempt
+            .transition(at, Milestone::CanaryAdvanced, |record| change(record.progress.canary.get_or_insert_default()))
+    }
+
+    fn step(&self) -> Option<&'a CanaryStep> {
+        step_of(self.attempt.observed, self.record)
     }
 
     fn part(&self) -> Part<'a> {
         self.attempt.part(&Role::Canary)
     }
+}
 
-    fn serving_pods(&self) -> impl Iterator<Item = &'a PodHealth> {
-        let observed = self.observed;
-        observed.history.target().into_iter().flat_map(|serving| observed.pods_of(serving))
+/// `None` before traffic. If the spec has lost the step, the last one takes its place.
+fn step_of<'a>(observed: &'a Observed, record: &CanaryRecord) -> Option<&'a CanaryStep> {
+    let steps = observed.stack.spec.canary_steps();
+    steps.get(record.step.checked_sub(1)?).or(steps.last())
+}
+
+/// As the last pass left it. A step begins again if a canary pod has lost readiness since, a check has been edited,
+/// or the stack has been scaled to 0.
+fn stopwatch(attempt: Attempt, record: &CanaryRecord) -> Stopwatch {
+    let (observed, of) = (attempt.observed, (attempt.revision.number, record.step));
+    let earlier = observed.carried.stopwatch.clone().filter(|earlier| earlier.of.0 == of.0).unwrap_or_default();
+    let (mut readiness, length) = (earlier.readiness.clone(), step_of(observed, record).map_or(0, CanaryStep::seconds));
+    let (canary, serving): (Vec<_>, Vec<_>) =
+        (attempt.part(&Role::Canary).pods().collect(), observed.target_pods().collect());
+    let has_lost = readiness.follow(&canary, &serving, SignedDuration::from_secs(length), attempt.now);
+    let checks = Some(Digest::of(&observed.stack.spec.checks()));
+    let goes_on = (earlier.of, earlier.checks) == (of, checks) && !has_lost && observed.main_size() > 0;
+    Stopwatch { of, checks, readiness, ..if goes_on { earlier } else { Stopwatch::default() } }
+}
+
+/// The Service can keep the canary out only by selecting the pods of one other revision. One that is being replaced is
+/// no longer written, so it could not keep the canary out at all.
+fn has_room(observed: &Observed, revision: &Revision) -> bool {
+    let template = Some(revision.main_id());
+    if let Some(own) = observed.progress(&Role::Canary) {
+        return own.revision == template && !observed.is_going_back();
     }
+    let Some((serving, main)) = observed.history.target().zip(observed.progress(&Role::Main)) else { return false };
+    let wanted = service_reaching(observed, serving, serving).map(|service| service.name);
+    let mut services = observed.owned().filter(|child| child.slot.kind == ChildKind::Service);
+    main.runs_only(serving.main_id())
+        && (!serving.is_adopted || observed.adopted_hash.is_some())
+        && services.all(|service| Some(&*service.name) == wanted.as_deref())
+        && observed.live_canary_pods().all(|pod| pod.revision == template)
 }
 
-fn ready<'a>(pods: impl Iterator<Item = &'a PodHealth>, revision: Option<&Revision>) -> Pods {
-    let mut names: Vec<_> = pods.filter(|pod| pod.ready_since.is_some()).map(|pod| pod.name.clone()).collect();
-    names.sort();
-    let first = revision.and_then(|it| Some(render::tcp_ports(&it.template().spec?).next()?.container_port));
-    Pods { names, first_port: first.map(IntOrString::Int) }
+/// Whether the Service would select and target the canary as it does the serving pods.
+fn can_share_the_service(observed: &Observed, revision: &Revision) -> bool {
+    let Some(serving) = observed.history.target() else { return false };
+    service_reaching(observed, serving, serving) == service_reaching(observed, serving, revision)
 }
 
-fn key_of(observed: &Observed, revision: &Revision, check: &Check) -> Digest {
-    Digest::of(&(&observed.stack.metadata.uid, revision.number, check))
+fn service_reaching(observed: &Observed, serving: &Revision, pods_of: &Revision) -> Option<Child> {
+    serving.traffic(&observed.stack, None, &[pods_of], None).children.into_iter().next()
 }

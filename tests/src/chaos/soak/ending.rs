@@ -19,12 +19,15 @@ use crate::Sandbox;
 pub fn check(sandbox: &Sandbox, story: &Story) -> Result<()> {
     let wanted = story.applications().last().unwrap_or(story.first);
     let stack: AppStack = sandbox.get("api").context("the stack is gone")?;
+    // `undo` may have changed what was last applied.
+    let spec = json!(stack.spec);
+    let (version, worker) = (program_in(&spec), spec["workers"].get(0).map(program_in));
+    let is_good = [version].into_iter().chain(worker).all(|program| program.starts_with("right"));
     let ready = stack.current_condition(ConditionType::Ready).context("the status is outdated")?;
     let is_undone = ready.reason == Reason::RolledBack.as_str();
     let was_aborted =
         stack.status.iter().flat_map(|it| &it.last_failure).any(|it| it.reason == Reason::Aborted.as_str());
-    let is_due =
-        if is_undone { !wanted.is_good() || (was_aborted && story.has_abort()) } else { ready.status == "True" };
+    let is_due = if is_undone { !is_good || (was_aborted && story.has_abort()) } else { ready.status == "True" };
     ensure!(is_due, "it ended as {}: {}", ready.reason, ready.message);
 
     let deployments: BTreeMap<_, _> = sandbox.list::<Deployment>().into_iter().map(|it| (it.name_any(), it)).collect();
@@ -43,14 +46,18 @@ pub fn check(sandbox: &Sandbox, story: &Story) -> Result<()> {
         return Ok(());
     }
 
-    ensure!(wanted.is_good(), "a bad release is Ready");
-    let version = format!("right{}", wanted.version);
+    ensure!(is_good, "a bad release is Ready");
     let runs = |name| deployments.get(name).map(|it| program(it.spec.template.spec.as_ref()));
-    ensure!(runs("api") == Some(&version), "the main pods run {:?}", runs("api"));
-    ensure!(runs("api-mail") == wanted.worker.and(Some(&version)), "the worker runs {:?}", runs("api-mail"));
-    ensure!(sandbox.list::<CronJob>().len() == usize::from(wanted.has_cron_job), "the cron job is not as in the spec");
+    ensure!(runs("api") == Some(version), "the main pods run {:?}", runs("api"));
+    ensure!(runs("api-mail") == worker, "the worker runs {:?}", runs("api-mail"));
+    ensure!(sandbox.list::<CronJob>().len() == stack.spec.cron_jobs().len(), "the cron job is not as in the spec");
     ensure!(config_of(sandbox, main) == wanted.config_map()["data"], "the main pods have an earlier config");
     Ok(())
+}
+
+/// The quality and the version of a spec's main pods, or of a worker.
+pub fn program_in(process: &Value) -> &str {
+    process["command"][3].as_str().unwrap_or_default()
 }
 
 fn config_of(sandbox: &Sandbox, deployment: &Deployment) -> Value {

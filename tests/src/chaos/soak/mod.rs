@@ -8,9 +8,11 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use appstack::status::{ConditionType, Reason};
 use appstack::{AppStack, keys};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
+use serde_json::json;
 
 pub use self::story::{Action, Application, Quality, Step, Story};
 use self::throughout::{Tapes, is_ready};
@@ -24,6 +26,9 @@ const LONGEST_ENDING: Duration = Duration::from_mins(3);
 /// Looking costs the API server more than the story does.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
+/// The plugin's exit code when a fault keeps the operator from answering.
+const UNACKNOWLEDGED: i32 = 4;
+
 /// What a story came to, to show that the soak does something.
 #[derive(Default)]
 pub struct Tally {
@@ -31,6 +36,8 @@ pub struct Tally {
     pub revisions: usize,
     pub failed_revisions: usize,
     pub canary_pods: usize,
+    pub approvals: usize,
+    pub suspended_canaries: usize,
     pub requests: usize,
 }
 
@@ -85,6 +92,9 @@ impl Story {
 
         let deadline = Instant::now() + LONGEST_ENDING;
         let ending = loop {
+            if let Some(is_deserved) = awaited_approval(sandbox) {
+                act(sandbox, Action::Plugin(if is_deserved { "promote" } else { "abort" }));
+            }
             let ending = ending::check(sandbox, self).and_then(|()| {
                 sandbox.settle();
                 ending::check(sandbox, self)
@@ -111,8 +121,10 @@ fn act(sandbox: &Sandbox, action: Action) {
         Action::Apply(application) => apply(sandbox, application),
         Action::Plugin(verb) => {
             let run = sandbox.kubectl(&["appstack", verb, "api"]);
-            assert!(run.code <= 1, "{verb} neither acted nor refused: {run:?}");
+            assert!([0, 1, UNACKNOWLEDGED].contains(&run.code), "{verb} neither acted nor refused: {run:?}");
         }
+        Action::Approve if awaited_approval(sandbox) == Some(true) => act(sandbox, Action::Plugin("promote")),
+        Action::Approve => {}
         Action::Evict => {
             if let Some(pod) = evictable(&sandbox.list()) {
                 sandbox.kubectl(&["delete", "pod", &pod.name_any(), "--wait=false", "--ignore-not-found"]).ok();
@@ -123,6 +135,13 @@ fn act(sandbox: &Sandbox, action: Action) {
             sandbox.kubectl(&["patch", "appstack/api", "--subresource=status", "--type=merge", patch]).ok();
         }
     }
+}
+
+/// If a release waits for approval: whether it deserves it.
+fn awaited_approval(sandbox: &Sandbox) -> Option<bool> {
+    let stack: AppStack = sandbox.get("api")?;
+    let is_waiting = stack.current_condition(ConditionType::Ready)?.reason == Reason::WaitingForApproval.as_str();
+    is_waiting.then(|| ending::program_in(&json!(stack.spec)).starts_with("right"))
 }
 
 /// A canary pod, or else a main pod while a budget would let one go: all are ready, and of one revision.

@@ -1,6 +1,5 @@
 //! What a user does to the stack `api`, and what goes wrong meanwhile. Pure, and the same for the same seed.
 
-use std::mem;
 use std::time::Duration;
 
 use fastrand::Rng;
@@ -31,6 +30,8 @@ pub enum Action {
     Apply(Application),
     /// The arguments of the plugin, which may refuse.
     Plugin(&'static str),
+    /// `promote`, if a release of good main pods waits for it.
+    Approve,
     Evict,
     EraseStatus,
 }
@@ -45,29 +46,39 @@ pub enum Quality {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a feature of the spec, and any mix is valid")]
 pub struct Application {
     pub main: Quality,
     pub version: u8,
     pub replicas: i32,
+    /// An autoscaler then holds it to that count.
+    pub is_autoscaled: bool,
     pub config: u8,
     pub worker: Option<Quality>,
     pub has_cron_job: bool,
     pub has_check: bool,
+    pub needs_approval: bool,
     pub window_seconds: u8,
 }
 
 impl Story {
     pub fn of(seed: u64, length: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
-        let first = Application { window_seconds: rng.u8(..2) * 4, ..Application::FIRST };
-        let mut latest = first;
+        let first = Application { window_seconds: rng.u8(..2) * 4, needs_approval: rng.bool(), ..Application::FIRST };
+        let (mut latest, mut is_suspended) = (first, false);
         let mut step = || {
-            let action = match rng.u8(..16) {
+            let action = match rng.u8(..24) {
                 0 => Action::Plugin("abort"),
                 1 => Action::Plugin("retry"),
                 2 => Action::Plugin("restart"),
                 3 => Action::Evict,
                 4 => Action::EraseStatus,
+                5 => Action::Plugin("undo"),
+                6..9 if is_suspended || rng.bool() => {
+                    is_suspended = !is_suspended;
+                    Action::Plugin(if is_suspended { "suspend" } else { "resume" })
+                }
+                9..13 if first.needs_approval => Action::Approve,
                 _ => {
                     latest = latest.edited(rng);
                     Action::Apply(latest)
@@ -76,7 +87,18 @@ impl Story {
             let pause = Duration::from_millis([0, 200, 1000, 3000, 6000, 8000, 10_000, 18_000][rng.usize(..8)]);
             Step { faults: [(); 3].map(|()| Fault::any(rng)), action, pause }
         };
-        Self { first, steps: (0..length).map(|_| step()).collect() }
+        let mut steps: Vec<_> = (0..length).map(|_| step()).collect();
+        // A release can end only in a stack that is not suspended, and has replicas.
+        let last = [
+            is_suspended.then_some(Action::Plugin("resume")),
+            (latest.replicas == 0).then_some(Action::Apply(Application { replicas: 2, ..latest })),
+        ];
+        steps.extend(last.into_iter().flatten().map(|action| Step {
+            faults: [Fault::None; 3],
+            action,
+            pause: Duration::ZERO,
+        }));
+        Self { first, steps }
     }
 
     pub fn applications(&self) -> impl Iterator<Item = Application> {
@@ -89,9 +111,15 @@ impl Story {
 
     /// For each step, whether it can begin a release.
     pub fn releases(&self) -> impl Iterator<Item = bool> {
-        self.steps.iter().scan(self.first, |latest, step| {
+        self.steps.iter().scan(Some(self.first), |latest, step| {
             Some(match step.action {
-                Action::Apply(next) => Application { replicas: next.replicas, ..mem::replace(latest, next) } != next,
+                Action::Apply(next) => latest.replace(next).is_none_or(|before| {
+                    Application { replicas: next.replicas, is_autoscaled: next.is_autoscaled, ..before } != next
+                }),
+                Action::Plugin("undo") => {
+                    *latest = None;
+                    true
+                }
                 action => matches!(action, Action::Plugin("retry")),
             })
         })
@@ -107,30 +135,31 @@ impl Application {
         main: Quality::Right,
         version: 1,
         replicas: 2,
+        is_autoscaled: false,
         config: 0,
         worker: Some(Quality::Right),
         has_cron_job: false,
         has_check: true,
+        needs_approval: false,
         window_seconds: 0,
     };
 
     /// There are few versions, so that a story often returns to an earlier revision.
     fn edited(self, rng: &mut Rng) -> Self {
         let version = rng.u8(1..=3);
-        match rng.u8(..13) {
+        match rng.u8(..18) {
             0..4 => Self { main: Quality::Right, version, worker: self.worker.map(|_| Quality::Right), ..self },
             4..6 => Self { main: Quality::Wrong, version, ..self },
             6 => Self { main: Quality::Crash, version, ..self },
             7 => Self { worker: Some(Quality::Crash), version, ..self },
             8 => Self { worker: self.worker.xor(Some(Quality::Right)), ..self },
             9 => Self { has_cron_job: !self.has_cron_job, ..self },
-            10..12 => Self { replicas: 5 - self.replicas, ..self },
+            // With no pods there is no canary, and only the approval keeps a bad release from users.
+            10..12 if self.needs_approval && self.replicas > 0 => Self { replicas: 0, is_autoscaled: false, ..self },
+            10..14 => Self { replicas: if self.replicas == 2 { 3 } else { 2 }, ..self },
+            14..16 => Self { replicas: self.replicas.max(2), is_autoscaled: !self.is_autoscaled, ..self },
             _ => Self { config: 1 - self.config, ..self },
         }
-    }
-
-    pub fn is_good(self) -> bool {
-        self.main == Quality::Right && self.worker != Some(Quality::Crash)
     }
 
     pub fn config_map(self) -> Value {
@@ -147,15 +176,20 @@ impl Application {
         cron_job["schedule"] = json!("0 3 1 1 *");
         let checks = Vec::from_iter(self.has_check.then(|| json!({"name": "home", "httpGet": {}})));
         let mut spec = self.main.process(self.version, node);
+        // On a real node there are users, who must always be served.
+        let replicas = if node == Node::Real { self.replicas.max(2) } else { self.replicas };
+        let autoscaling = json!({"enabled": true, "minReplicas": replicas, "maxReplicas": replicas});
+        let step = json!({"percent": 30, "seconds": 1, "approve": self.needs_approval});
         let rest = json!({
-            "port": PORT, "replicas": self.replicas, "envFrom": [{"configMapRef": {"name": "settings"}}],
+            "autoscaling": self.is_autoscaled.then_some(autoscaling), "resources": {"requests": {"cpu": "1m"}},
+            "port": PORT, "replicas": replicas, "envFrom": [{"configMapRef": {"name": "settings"}}],
             "workers": self.worker.map(|worker| with_name("mail", worker.process(self.version, node))),
             "cronJobs": self.has_cron_job.then(|| with_name("report", cron_job)),
             "rollout": {
                 "stabilizationSeconds": self.window_seconds, "failAfterRestarts": 1,
                 // A real container that crashes is ready for a moment first.
                 "minReadySeconds": (node == Node::Simulated).then_some(0),
-                "canary": {"steps": [{"percent": 30, "seconds": 1}], "checks": checks},
+                "canary": {"warmupSeconds": 0, "steps": [step], "checks": checks},
             },
         });
         json_patch::merge(&mut spec, &rest);

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use appstack::keys;
 use appstack::release::{Phase, Record};
+use appstack::status::{ConditionType, Reason};
+use appstack::{AppStack, keys};
 use k8s_openapi::api::apps::v1::{ControllerRevision, Deployment};
 use k8s_openapi::api::core::v1::{Pod, PodSpec, Service};
 use kube::ResourceExt;
@@ -14,6 +15,7 @@ use crate::chaos::story::version;
 use crate::{Recording, Sandbox};
 
 pub struct Tapes {
+    stacks: Recording<AppStack>,
     pods: Recording<Pod>,
     services: Recording<Service>,
     deployments: Recording<Deployment>,
@@ -23,6 +25,7 @@ pub struct Tapes {
 impl Tapes {
     pub fn start(sandbox: &Sandbox) -> Self {
         Self {
+            stacks: sandbox.record(),
             pods: sandbox.record(),
             services: sandbox.record(),
             deployments: sandbox.record(),
@@ -32,14 +35,22 @@ impl Tapes {
 
     pub fn check(&self, story: &Story) -> Result<Tally> {
         let (pods, revisions) = (self.pods.versions(), self.revisions.versions());
-        check_endpoints(&pods, &self.services.versions())?;
+        let services = self.services.versions();
+        check_endpoints(&pods, &services, &self.deployments.versions())?;
+        let suspended_canaries = check_suspensions(&self.stacks.versions(), &pods, &services, &revisions)?;
         self.check_main(story)?;
 
-        let (mut attempts, mut failed) = (BTreeSet::new(), BTreeSet::new());
+        let (mut attempts, mut failed, mut approved) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let mut have_rolled_out = BTreeSet::new();
         for revision in &revisions {
-            let has_failed = Record::read(revision.annotations())?.phase == Phase::Failed;
+            let progress = Record::read(revision.annotations())?.progress;
             attempts.insert(revision.revision);
-            failed.extend(has_failed.then_some(revision.revision));
+            failed.extend((progress.phase == Phase::Failed).then_some(revision.revision));
+            let is_approved = progress.canary.is_some_and(|canary| !canary.promoted.is_empty());
+            approved.extend(is_approved.then_some(revision.revision));
+            let is_first_time = progress.ready_at.is_some() && have_rolled_out.insert(revision.name_any());
+            let needs_approval = story.first.needs_approval && is_first_time && have_rolled_out.len() > 1;
+            ensure!(is_approved || !needs_approval, "revision {:?} rolled out unapproved", revision.revision);
         }
         let asked = 1 + story.releases().filter(|is_release| *is_release).count();
         ensure!(attempts.len() <= asked, "{} releases began, and {asked} were asked for", attempts.len());
@@ -49,6 +60,8 @@ impl Tapes {
             revisions: attempts.len(),
             failed_revisions: failed.len(),
             canary_pods: canaries.map(ResourceExt::uid).collect::<BTreeSet<_>>().len(),
+            approvals: approved.len(),
+            suspended_canaries,
             ..Tally::default()
         })
     }
@@ -64,25 +77,67 @@ impl Tapes {
     }
 }
 
-/// The Service always has a ready pod, and never one that is a worker's or answers wrongly.
-fn check_endpoints(pods: &[Pod], services: &[Service]) -> Result<()> {
+/// The Service never has a ready pod that is a worker's or answers wrongly. It always has some, except from a scaling to
+/// 0 until a new pod is ready.
+fn check_endpoints(pods: &[Pod], services: &[Service], deployments: &[Deployment]) -> Result<()> {
     let mut moments: BTreeSet<_> = pods.iter().map(version).chain(services.iter().map(version)).collect();
     // Before its first pod turned ready, the stack had none.
     let begun = pods.iter().filter(|pod| is_ready(pod) && pod.labels().contains_key(keys::STACK)).map(version).min();
     moments.retain(|moment| Some(*moment) >= begun);
+    let at_zero = deployments.iter().filter(|it| it.name_any() == "api" && it.spec.replicas == Some(0)).map(version);
+    let mut served_at = None;
     for now in moments {
-        let Some(service) = services.iter().rfind(|service| version(*service) <= now) else { continue };
-        let selector = service.spec.as_ref().and_then(|spec| spec.selector.clone()).unwrap_or_default();
-        let present: BTreeMap<_, _> = pods.iter().filter(|pod| version(*pod) <= now).map(|it| (it.uid(), it)).collect();
-        let is_selected = |pod: &&Pod| selector.iter().all(|(key, value)| pod.labels().get(key) == Some(value));
-        let endpoints: Vec<_> = present.into_values().filter(|pod| is_ready(pod)).filter(is_selected).collect();
-        ensure!(!endpoints.is_empty(), "at version {now:?}, no ready pod has the labels {selector:?}");
+        let Some(endpoints) = endpoints(pods, services, now) else { continue };
+        let emptied_at = at_zero.clone().filter(|at| *at <= now).max().flatten();
+        let is_new = |pod: &&Pod| pods.iter().find(|first| first.uid() == pod.uid()).and_then(version) > emptied_at;
+        served_at = if endpoints.iter().any(is_new) { now } else { served_at };
+        ensure!(!endpoints.is_empty() || emptied_at > served_at, "at version {now:?}, the Service has no ready pod");
         for pod in endpoints {
             let is_fit = !program(pod.spec.as_ref()).starts_with("wrong") && !pod.labels().contains_key(keys::PROCESS);
             ensure!(is_fit, "users met {}, which runs {}", pod.name_any(), program(pod.spec.as_ref()));
         }
     }
     Ok(())
+}
+
+/// Whenever the status says that the stack is suspended, a canary that has not passed has no users. Returns how many
+/// such canaries there were.
+fn check_suspensions(
+    stacks: &[AppStack],
+    pods: &[Pod],
+    services: &[Service],
+    revisions: &[ControllerRevision],
+) -> Result<usize> {
+    let is_suspended = |stack: &&AppStack| {
+        let ready = stack.current_condition(ConditionType::Ready);
+        ready.is_some_and(|it| it.reason == Reason::Suspended.as_str()) && !stack.is(ConditionType::Degraded)
+    };
+    let mut canaries = BTreeSet::new();
+    for now in stacks.iter().filter(is_suspended).map(version) {
+        let stored = revisions.iter().filter(|revision| version(*revision) <= now);
+        let records = stored.map(|it| Record::read(it.annotations())).collect::<Result<Vec<_>, _>>()?;
+        let head = records.iter().max_by_key(|record| record.wanted.sequence);
+        let has_canary = |head: &&Record| {
+            let progress = &head.progress;
+            let is_unpassed = progress.canary.as_ref().is_some_and(|it| it.step > 0 && it.passed_at.is_none());
+            is_unpassed && progress.phase == Phase::Rolling
+        };
+        let Some(head) = head.filter(has_canary) else { continue };
+        canaries.insert(head.wanted.sequence);
+        let reached =
+            endpoints(pods, services, now).into_iter().flatten().find(|it| it.labels().contains_key(keys::CANARY));
+        ensure!(reached.is_none(), "users meet {:?} while the stack is suspended", reached.map(ResourceExt::name_any));
+    }
+    Ok(canaries.len())
+}
+
+/// The ready pods that the Service selects at a moment, if it exists by then.
+fn endpoints<'a>(pods: &'a [Pod], services: &[Service], now: Option<u64>) -> Option<Vec<&'a Pod>> {
+    let service = services.iter().rfind(|service| version(*service) <= now)?;
+    let selector = service.spec.as_ref().and_then(|spec| spec.selector.clone()).unwrap_or_default();
+    let present: BTreeMap<_, _> = pods.iter().filter(|pod| version(*pod) <= now).map(|it| (it.uid(), it)).collect();
+    let is_selected = |pod: &&Pod| selector.iter().all(|(key, value)| pod.labels().get(key) == Some(value));
+    Some(present.into_values().filter(|pod| is_ready(pod)).filter(is_selected).collect())
 }
 
 /// Its quality and its version, such as `right2`.

@@ -20,7 +20,7 @@ fn assert_becomes_stable(sandbox: &Sandbox) {
     let phase = eventually_within(LONGEST_RELEASE, "revision 2 to be judged", || {
         let stored =
             sandbox.list::<ControllerRevision>().into_iter().find(|revision| json!(revision)["revision"] == 2)?;
-        let phase = Revision::read(&serde_json::from_value(json!(stored)).unwrap())?.record.phase;
+        let phase = Revision::read(&serde_json::from_value(json!(stored)).unwrap())?.record.progress.phase;
         matches!(phase, Phase::Stable | Phase::Failed).then_some(phase)
     });
     assert_eq!((phase, sandbox.get::<AppStack>("web").unwrap().status.unwrap().last_failure), (Phase::Stable, None));

@@ -48,7 +48,7 @@ fn an_edit_is_a_release_and_the_old_snapshot_goes_with_its_revision() {
     wait_serving(&sandbox, 2);
     let record = history(&sandbox).head().unwrap().record.clone();
     assert_eq!(
-        (&*level(&sandbox), record.trigger, record.changed_by.as_deref()),
+        (&*level(&sandbox), record.origin.trigger, record.origin.changed_by.as_deref()),
         ("debug", Trigger::Config, Some("flux"))
     );
     assert_eq!(sandbox.get::<ConfigMap>(&first.name_any()).unwrap().data, first.data, "a rollback could need it");

@@ -75,7 +75,7 @@ fn history(sandbox: &Sandbox) -> History {
 }
 
 fn wait_stable(sandbox: &Sandbox) {
-    eventually("a stable revision", || (history(sandbox).head()?.record.phase == Phase::Stable).then_some(()));
+    eventually("a stable revision", || (history(sandbox).head()?.record.progress.phase == Phase::Stable).then_some(()));
 }
 
 /// The names of the pods that are neither being deleted nor kept for their log.
@@ -115,4 +115,21 @@ fn note(sandbox: &Sandbox, reason: &str) -> String {
 fn writes_to(sandbox: &Sandbox, resource: &str) -> Vec<String> {
     sandbox.settle();
     sandbox.operator_writes().into_iter().filter(|write| write.resource == resource).map(|write| write.verb).collect()
+}
+
+/// Has a policy refuse every write of a resource in the sandbox. The webhook, which would foresee that, is bypassed.
+fn refuse(sandbox: &Sandbox, group: &str, resource: &str) {
+    sandbox.bypass_webhook();
+    let (version, name) = ("admissionregistration.k8s.io/v1", sandbox.namespace());
+    let rule = json!({"apiGroups": [group], "apiVersions": ["*"], "resources": [resource], "operations": ["CREATE", "UPDATE"]});
+    let constraints =
+        json!({"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}});
+    let validation = json!({"expression": "false", "message": "frozen"});
+    for (kind, spec) in [
+        ("ValidatingAdmissionPolicy", json!({"matchConstraints": constraints, "validations": [validation]})),
+        ("ValidatingAdmissionPolicyBinding", json!({"policyName": name, "validationActions": ["Deny"]})),
+    ] {
+        sandbox
+            .apply(&json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec}).to_string());
+    }
 }

@@ -64,7 +64,7 @@ fn only_new_contents_restart_and_only_the_pods_that_use_them_and_no_value_is_kep
     sandbox.settle();
     assert!(restarted_at(&sandbox.get("api-mail").unwrap()).is_null());
     let history = history(&sandbox);
-    let log = &history.head().unwrap().record.restarts.log;
+    let log = &history.head().unwrap().record.past.restarts.log;
     assert_eq!((history.revisions().len(), log.len(), &*log[0].secrets), (1, 1, &["db".to_owned()][..]));
 
     let stored = json!([
@@ -81,7 +81,7 @@ fn only_new_contents_restart_and_only_the_pods_that_use_them_and_no_value_is_kep
 #[test]
 fn a_change_that_the_operator_was_down_for_counts_and_the_digest_of_a_value_differs_by_secret() {
     let [(sandbox, operator), (other, _other)] = [(); 2].map(|()| followed(following()));
-    let digest = |sandbox| history(sandbox).head().unwrap().record.restarts.secrets["db"];
+    let digest = |sandbox| history(sandbox).head().unwrap().record.past.restarts.secrets["db"];
     assert_ne!(digest(&sandbox), digest(&other), "whoever reads it could test a guess");
 
     operator.stop().unwrap();

@@ -84,23 +84,6 @@ fn a_refused_deployment_holds_up_no_repair_and_fails_its_release_at_the_deadline
     assert_eq!(pods(&sandbox), serving);
 }
 
-/// Has a policy refuse every write of a resource in the sandbox. The webhook, which would foresee that, is bypassed.
-fn refuse(sandbox: &Sandbox, group: &str, resource: &str) {
-    sandbox.bypass_webhook();
-    let (version, name) = ("admissionregistration.k8s.io/v1", sandbox.namespace());
-    let rule = json!({"apiGroups": [group], "apiVersions": ["*"], "resources": [resource], "operations": ["CREATE", "UPDATE"]});
-    let constraints =
-        json!({"resourceRules": [rule], "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": name}}});
-    let validation = json!({"expression": "false", "message": "frozen"});
-    for (kind, spec) in [
-        ("ValidatingAdmissionPolicy", json!({"matchConstraints": constraints, "validations": [validation]})),
-        ("ValidatingAdmissionPolicyBinding", json!({"policyName": name, "validationActions": ["Deny"]})),
-    ] {
-        sandbox
-            .apply(&json!({"apiVersion": version, "kind": kind, "metadata": {"name": name}, "spec": spec}).to_string());
-    }
-}
-
 #[test]
 fn the_derived_probe_follows_a_port_that_only_the_service_names() {
     let spec =

@@ -1,12 +1,19 @@
 //! Canaries, on simulated pods whose web servers answer as their images' tags say.
 
+mod approvals;
+mod exposure;
+mod steering;
+
 use appstack::{keys, status::Reason};
-use k8s_openapi::api::{batch::v1::Job, core::v1::Service, policy::v1::PodDisruptionBudget};
+use k8s_openapi::api::{
+    batch::v1::Job, core::v1::Service, discovery::v1::EndpointSlice, policy::v1::PodDisruptionBudget,
+};
 use kube::ResourceExt;
 
 use super::*;
 
 const CANARY: &str = "api-canary";
+const SERVICE_NAME: &str = "kubernetes.io/service-name";
 
 fn tried(tag: &str, canary: &Value) -> Value {
     let rollout = json!({"stabilizationSeconds": 0, "canary": canary});
@@ -53,6 +60,26 @@ fn wait_until_no_trace(sandbox: &Sandbox) {
     sandbox.wait_for("api", "have its own selector", |it: &Service| {
         selector(it) == own && !it.annotations().contains_key(keys::HELD_BY)
     });
+}
+
+/// The pods that a Service sends requests to.
+fn reached_by(sandbox: &Sandbox, service: &str) -> Vec<String> {
+    let slices = sandbox.list::<EndpointSlice>().into_iter().filter(|it| it.labels()[SERVICE_NAME] == service);
+    let endpoints = slices.flat_map(|slice| json!(slice)["endpoints"].as_array().cloned().unwrap_or_default());
+    let ready = endpoints.filter(|endpoint| endpoint["conditions"]["ready"] == true);
+    ready.map(|endpoint| endpoint["targetRef"]["name"].as_str().unwrap().to_owned()).collect()
+}
+
+fn wait_for_users(sandbox: &Sandbox, service: &str, main_pods: usize, canary_pods: usize) {
+    eventually(&format!("{service} to lead to {main_pods} main and {canary_pods} canary pods"), || {
+        let (canary, main): (Vec<_>, Vec<_>) =
+            reached_by(sandbox, service).into_iter().partition(|it| it.starts_with(CANARY));
+        ((main.len(), canary.len()) == (main_pods, canary_pods)).then_some(())
+    });
+}
+
+fn image_of(sandbox: &Sandbox, deployment: &str) -> String {
+    main_container(&sandbox.get(deployment).unwrap()).image.clone().unwrap()
 }
 
 fn plugin(sandbox: &Sandbox, words: &str) -> String {
@@ -138,8 +165,8 @@ fn a_job_is_given_the_canarys_address_and_its_failure_is_the_releases() {
 
     let failure = sandbox.wait_reason("api", Reason::RolledBack).status.unwrap().last_failure.unwrap();
     assert!(failure.reason == "CheckFailed" && failure.message.contains("code 1"), "{failure:?}");
-    let canaries = all_pods.versions().into_iter().filter(|pod| pod.labels().contains_key(keys::CANARY));
-    let host = json!({"name": "CANARY_HOST", "value": canaries.filter_map(|pod| pod.status?.pod_ip).next().unwrap()});
+    let mut canaries = all_pods.versions().into_iter().filter(|pod| pod.labels().contains_key(keys::CANARY));
+    let host = json!({"name": "CANARY_HOST", "value": canaries.find_map(|pod| pod.status?.pod_ip).unwrap()});
     assert_eq!(json!(sandbox.list::<Job>()[0].spec)["template"]["spec"]["containers"][0]["env"], json!([host]));
 
     sandbox.apply_stack("api", tried("3", &smoke("smoke:1")));
@@ -196,28 +223,6 @@ fn steps_wait_for_approval_through_a_restart_and_an_eviction_and_a_stale_promoti
 }
 
 #[test]
-fn no_canary_delays_a_return_to_what_was_stable_or_a_fix_in_an_outage() {
-    let sandbox = stable(tried("1", &approved()));
-    sandbox.apply_stack("api", tried("2", &approved()));
-    wait_step(&sandbox, 2, 1);
-    plugin(&sandbox, "promote api --all --wait");
-    wait_stable(&sandbox);
-
-    sandbox.apply_stack("api", tried("1", &approved()));
-    sandbox.wait_ready("api");
-
-    let unready = json!({"conditions": [{"type": "Ready", "status": "False"}]});
-    for pod in &pods(&sandbox) {
-        sandbox.set_pod_status(pod, unready.clone());
-    }
-    sandbox.wait_for("api", "be down", |stack: &AppStack| stack.status.as_ref().unwrap().ready_replicas == 0);
-    sandbox.apply_stack("api", tried("3", &approved()));
-    sandbox.wait_ready("api");
-    let history = plugin(&sandbox, "history api");
-    assert!(history.contains("no serving pod was ready") && history.contains("had been stable before"), "{history}");
-}
-
-#[test]
 fn a_release_that_arrives_while_the_last_waits_for_its_workers_has_a_canary() {
     let sandbox = stable(tried("right1", &asked()));
     let with_slow_worker =
@@ -229,24 +234,6 @@ fn a_release_that_arrives_while_the_last_waits_for_its_workers_has_a_canary() {
 
     let status = sandbox.wait_reason("api", Reason::RolledBack).status.unwrap();
     assert_eq!((status.last_failure.unwrap().reason, status.revision.unwrap().number), ("CheckFailed".into(), 1));
-}
-
-#[test]
-fn a_release_that_rewires_the_service_gets_its_checks_and_no_traffic() {
-    let spec = |version: &str| {
-        let labels = json!({"version": version});
-        with(
-            tried(&format!("right{version}"), &asked()),
-            &json!({"pod": {"labels": labels}, "service": {"selector": labels}}),
-        )
-    };
-    let sandbox = stable(spec("1"));
-
-    sandbox.apply_stack("api", spec("2"));
-    sandbox.wait_ready("api");
-
-    let history = plugin(&sandbox, "history api");
-    assert!(history.contains("check home: Passing") && history.contains("had no traffic"), "{history}");
 }
 
 #[test]
@@ -283,26 +270,6 @@ fn a_check_that_the_installation_cannot_run_or_whose_job_is_invalid_is_refused_a
 
 fn in_traffic() -> Value {
     json!({"steps": [{"percent": 25, "seconds": 0, "approve": true}]})
-}
-
-#[test]
-fn a_canary_leaves_the_service_while_a_newer_spec_waits_and_abort_removes_one() {
-    let sandbox = stable(tried("1", &in_traffic()));
-    let before = main_pods(&sandbox);
-    sandbox.apply_stack("api", tried("2", &in_traffic()));
-    wait_step(&sandbox, 2, 1);
-
-    let no_approval = json!({"steps": [{"percent": 25, "seconds": 0}]});
-    sandbox.apply_stack("api", with(tried("3", &no_approval), &json!({"dependsOn": [{"name": "absent"}]})));
-    sandbox.wait_for("api", "keep the canary out", is_held);
-    sandbox.settle();
-    assert!(history(&sandbox).head().unwrap().unpassed_canary().is_some());
-
-    sandbox.apply_stack("api", tried("2", &in_traffic()));
-    wait_step(&sandbox, 2, 1);
-    plugin(&sandbox, "abort api --wait");
-    wait_until_no_trace(&sandbox);
-    assert_eq!(main_pods(&sandbox), before);
 }
 
 #[test]

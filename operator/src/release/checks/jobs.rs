@@ -4,7 +4,7 @@ use appstack::{
     Digest, Process,
     diagnosis::{PodHealth, after, diagnose},
     json,
-    release::{CanaryRecord, Revision},
+    release::Revision,
     render,
     status::CheckResult,
 };
@@ -12,7 +12,7 @@ use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use crate::{
     model::{Evidence, JobState, Observed, Reading, Run},
-    release::Move,
+    release::moves::Move,
 };
 
 const POD_DUE_WITHIN: SignedDuration = SignedDuration::from_secs(10);
@@ -39,8 +39,9 @@ pub fn reading(observed: &Observed, revision: &Revision, check: &Process, now: T
 }
 
 /// Once the canary is past them, they do not run again.
-pub fn recorded(record: &CanaryRecord, name: &str) -> Reading {
-    if record.checks.iter().any(|check| check.name == name && check.result == CheckResult::Passing.as_str()) {
+pub fn recorded(revision: &Revision, name: &str) -> Reading {
+    let mut results = revision.record.progress.canary.iter().flat_map(|canary| &canary.checks);
+    if results.any(|check| check.name == name && check.result == CheckResult::Passing.as_str()) {
         Reading::of(Evidence::Good, None)
     } else {
         Reading::of(Evidence::Nothing, "it did not run before traffic".to_owned())

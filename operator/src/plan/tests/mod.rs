@@ -1,7 +1,9 @@
+mod traffic;
+
 use appstack::render::ChildKind::{Autoscaler, Deployment, HttpRoute, Ingress, Service};
 use serde_json::{Value, json};
 
-use super::*;
+use super::{write::start, *};
 use crate::fixtures::{World, new_stack, plan};
 use crate::model::{Outcome, Problem};
 

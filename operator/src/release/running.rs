@@ -2,10 +2,7 @@
 
 use std::cmp::Reverse;
 
-use appstack::{
-    release::Revision,
-    render::{Child, ChildKind},
-};
+use appstack::release::Revision;
 
 use crate::model::{Content, Observed, Role};
 
@@ -35,13 +32,4 @@ pub fn only_revision(observed: &Observed) -> Option<&Revision> {
         _ => None,
     });
     known.find(|revision| progress.runs_only(revision.main_id()))
-}
-
-/// Whether the Service must change in order to reach the pods that the Deployment is about to be given.
-pub fn service_must_lead(observed: &Observed, target: &Revision, serving: Option<&Revision>, next: &[Child]) -> bool {
-    let deployed =
-        observed.progress(&Role::Main).and_then(|progress| observed.history.with_template(progress.revision));
-    let Some(deployed) = deployed.filter(|deployed| deployed.main_id() != target.main_id()) else { return false };
-    let service = |children: &[Child]| children.iter().find(|child| child.kind == ChildKind::Service).cloned();
-    service(&target.children_among(&observed.stack, serving, &[deployed]).children) != service(next)
 }

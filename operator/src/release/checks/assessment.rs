@@ -29,6 +29,9 @@ const FEW_USERS: u32 = 10;
 /// Chance does not explain a canary that gets under a tenth of so many requests.
 const DUE_TO_TELL: u32 = 30;
 
+/// Proxies and clients take a while to find a new pod.
+const TRAFFIC_ARRIVES_SECONDS: i64 = 30;
+
 /// The step that is being watched.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
@@ -110,7 +113,8 @@ fn in_step(
         |rest: &str| Some(format!("after ten more minutes, {}{rest}", reading.message.as_deref().unwrap_or_default()));
     let message = match reading.evidence {
         Evidence::Suspect { is_grave: true } if watched.seconds >= overtime => {
-            return (Inconclusive, Effect::Holds, still(", short of proof"));
+            let needs = reading.users.map(|_| format!(". {}", Reading::NEEDS_USERS)).unwrap_or_default();
+            return (Inconclusive, Effect::Holds, still(&format!(", short of proof{needs}")));
         }
         Evidence::Suspect { .. } if watched.covered < overtime => return (Undecided, Effect::Continues, None),
         Evidence::Suspect { .. } => still(", but too few to hold it for"),
@@ -121,13 +125,14 @@ fn in_step(
     let no_data = |effect, message: String| (NoData, effect, Some(message));
     match reading.users {
         Some(_) if !step.has_traffic => no_data(watched.until(step.seconds), "the step has no traffic".to_owned()),
-        Some(users) if watched.seconds >= step.seconds && is_starved(users) => no_data(
+        Some(users) if is_starved(users, watched.seconds, step) => (
+            Unavailable,
             Effect::Holds,
-            format!(
+            Some(format!(
                 "the serving pods have users, and the canary has hardly any. Clients may keep their connections alive, \
                  or not come by the Service, or the canary drops requests uncounted. {}",
                 Reading::NEEDS_USERS
-            ),
+            )),
         ),
         Some(users) if users.canary_in_all < least => {
             no_data(Effect::Continues, format!("it waits for {least} requests from users, or for promote"))
@@ -145,8 +150,14 @@ fn in_step(
     }
 }
 
-fn is_starved(users: Users) -> bool {
-    users.due >= DUE_TO_TELL && users.canary < FEW_USERS.min(users.due / 10)
+/// A canary that drops its connections counts nothing, so this cannot wait for the end of a long step.
+fn is_starved(users: Users, seconds: i64, step: Step) -> bool {
+    let is_told = if seconds >= step.seconds {
+        users.due >= DUE_TO_TELL
+    } else {
+        seconds >= TRAFFIC_ARRIVES_SECONDS && users.due >= Users::ENOUGH
+    };
+    is_told && users.canary < Users::ENOUGH.min(users.due / 10)
 }
 
 impl Stopwatch {

@@ -1,25 +1,25 @@
 //! What must hold in every history. The witness keeps its own notes, and does not take the engine's word.
 
+mod notes;
+mod traffic;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use appstack::{
-    Digest, keys,
+    Digest,
     release::{Phase, Revision},
-    render::ChildKind,
     status::{ConditionType, Reason},
 };
-use kube::ResourceExt;
-use serde_json::Value;
 
+use self::notes::{Asked, Notes};
 use super::{
     cluster::{Cluster, DEADLINE},
-    history::{Event, STEP},
-    operator::Operator,
+    event::Event,
     pod::Pod,
 };
 use crate::{
-    model::{Milestone, Role, Slot},
+    model::{Milestone, Role},
     release::Move,
 };
 
@@ -38,66 +38,63 @@ pub struct Witness {
     deployed: BTreeMap<Role, Digest>,
     have_had_a_ready_pod: HashSet<Digest>,
     numbers: HashSet<i64>,
+    /// Until the operator has put it right, the children are not its doing.
+    is_hand_edited: bool,
+    /// The template that the canary's pods must be rid of, after a restart.
+    outdated_canary: Option<Digest>,
+    /// When things last came to rest, and the revision whose canary then had users.
+    rested: (i64, Option<Digest>),
 }
 
-#[derive(Default)]
-struct Notes {
-    templates: BTreeMap<Role, Digest>,
-    number: i64,
-    phase: Phase,
-    is_undone: bool,
-    /// The step of a canary that has not passed, and when that began.
-    trial: Option<(usize, i64)>,
-    has_had_a_step: bool,
-    /// It is a first release, or its main pods have all been its own.
-    may_have_workers: bool,
-    /// Those of all its attempts.
-    milestones: Vec<Milestone>,
-    requests_when_opened: usize,
-    rolled_out_at: i64,
-    rolled_out_to: BTreeMap<Role, usize>,
-}
-
-impl Notes {
-    fn has_been(&self, milestone: Milestone) -> bool {
-        self.milestones.contains(&milestone)
-    }
-
-    /// Unless somebody has promoted it, a canary goes on only with good answers, and once its step has been watched.
-    fn check_advance(&self, revision: &Revision, cluster: &Cluster) -> Result<()> {
-        let (step, began) = self.trial.context("there is no canary to advance")?;
-        let promoted = cluster.stack.annotations().get(keys::PROMOTE);
-        let is_promoted =
-            [String::new(), format!("/{step}")].iter().any(|step| promoted == Some(&(revision.attempt_name() + step)));
-        if !is_promoted && cluster.stack.spec.rollout().canary.is_some() {
-            let is_good = |pod: &Pod| pod.revision() == Some(revision.main_id()) && !pod.answers_wrongly();
-            ensure!(canary_pods(cluster).any(is_good), "the canary of {revision} goes on with no good pod");
-            ensure!(step == 0 || began + STEP <= cluster.now, "step {step} of {revision} ends early");
-        }
-        Ok(())
-    }
-
-    /// For the main pods and each worker: how many are ready, and how many its Deployment asks for.
-    fn counts<'a>(&'a self, cluster: &'a Cluster) -> impl Iterator<Item = (&'a Role, usize, usize)> {
-        self.templates.iter().filter(|(role, _)| !matches!(role, Role::CronJob(_))).map(|(role, template)| {
-            let ready =
-                cluster.ready_pods().filter(|pod| pod.role() == *role && pod.revision() == Some(*template)).count();
-            (role, ready, cluster.deployed(role).map_or(0, |(_, desired)| desired))
-        })
-    }
+/// What can be seen of the operator from outside.
+#[derive(Clone, Copy)]
+pub struct Presence {
+    pub down_until: i64,
+    pub is_doomed: bool,
+    /// Its checks are running.
+    pub is_asking: bool,
 }
 
 impl Witness {
-    pub fn see(&mut self, event: &Event, now: i64) {
+    /// Before the event happens.
+    pub fn see(&mut self, event: &Event, cluster: &Cluster, operator: Presence) {
         let is_request =
             matches!(event, Event::Release { .. } | Event::Members { .. } | Event::Config(_) | Event::Retry);
         self.requests += usize::from(is_request);
-        if !matches!(event, Event::Wait(_)) {
-            self.disturbed_at = now;
+        if matches!(event, Event::Wait(_)) {
+            return;
+        }
+        self.disturbed_at = cluster.now;
+        let history = cluster.history();
+        let head = history.head().and_then(|head| self.attempts.get_mut(&head.id));
+        match (event, head) {
+            (Event::Promote { all }, Some(head)) => {
+                head.asked.promotions.insert(head.trial.filter(|_| !all).map(|(step, _)| step));
+            }
+            (Event::Abort, Some(head)) => head.asked.abort = true,
+            (Event::Canary(None | Some((_, false))), Some(head)) => head.asked.approval = false,
+            (Event::OtherService(false), _) => self.attempts.values_mut().for_each(|it| it.asked.other_service = false),
+            (Event::HandEdit(_), _) => self.is_hand_edited = true,
+            (Event::Restart { .. } | Event::RotateSecret, _) => {
+                let is_prompt = operator.is_asking && !operator.is_doomed && cluster.refused.is_empty();
+                self.outdated_canary =
+                    cluster.progress.get(&Role::Canary).filter(|_| is_prompt).and_then(|it| it.template);
+            }
+            (Event::DeleteServingRevision, _) => {
+                // Its numbers are free again, and nothing says any more whether it had failed.
+                self.numbers.clear();
+                self.requests += 1;
+            }
+            (Event::Recreate { orphans }, _) if !(*orphans && cluster.can_orphan()) => {
+                *self =
+                    Self { reached: std::mem::take(&mut self.reached), disturbed_at: cluster.now, ..Self::default() };
+            }
+            _ => {}
         }
     }
 
     pub fn check_move(&mut self, next: &Move, cluster: &Cluster) -> Result<()> {
+        self.note_users(cluster);
         let transition = match next {
             Move::Store(transition) => transition,
             Move::StartJob { .. } => {
@@ -131,10 +128,22 @@ impl Witness {
                 ensure!(self.numbers.insert(revision.number), "the number of {revision} has been used before");
                 let is_unasked = notes.phase == Phase::Failed && notes.requests_when_opened == self.requests;
                 ensure!(!is_unasked, "{revision} failed, and starts again unasked");
+                let is_exempt = is_first || notes.has_been(Milestone::Ready);
+                let approval =
+                    !is_exempt && cluster.stack.spec.canary_steps().iter().any(|it| it.approve == Some(true));
+                let other_service = cluster.has_other_service && cluster.deployed(&Role::Canary).is_none();
+                notes.asked = Asked { approval, other_service, ..Asked::default() };
                 notes.requests_when_opened = self.requests;
                 notes.may_have_workers |= is_first || shared.contains(&revision.main_id());
             }
             Milestone::CanaryAdvanced if notes.phase != Phase::Failed => notes.check_advance(revision, cluster)?,
+            Milestone::RolledBack
+                if notes.phase != Phase::Failed && revision.record.progress.phase == Phase::Failed =>
+            {
+                let is_aborted =
+                    revision.record.past.failure.as_ref().is_some_and(|it| it.reason == Reason::Aborted.as_str());
+                ensure!(!is_aborted || notes.asked.abort, "{revision} is aborted by an earlier attempt's annotation");
+            }
             Milestone::WorkersStarted => {
                 let (_, ready, desired) = notes.counts(cluster).next().unwrap();
                 ensure!(ready >= desired, "the workers of {revision} start with {ready} of {desired} main pods");
@@ -163,12 +172,13 @@ impl Witness {
         }
         let step = revision.unpassed_canary().map(|canary| canary.step);
         if milestone == Milestone::Started || step != notes.trial.map(|(step, _)| step) {
-            notes.trial = step.map(|step| (step, cluster.now));
+            (notes.trial, notes.seconds_with_users) = (step.map(|step| (step, cluster.now)), 0);
         }
-        notes.has_had_a_step |= revision.record.canary.as_ref().is_some_and(|it| it.step > 0 || it.passed_at.is_some());
-        self.reached.extend(revision.record.failure.iter().map(|failure| failure.reason.clone()));
-        (notes.phase, notes.is_undone) = (revision.record.phase, revision.record.rolled_back_to.is_some());
-        let target = revision.record.rolled_back_to.filter(|_| milestone == Milestone::RolledBack);
+        notes.has_had_a_step |= revision.record.progress.canary.as_ref().is_some_and(|it| it.step > 0);
+        self.reached.extend(revision.record.past.failure.iter().map(|failure| failure.reason.clone()));
+        (notes.phase, notes.is_undone) =
+            (revision.record.progress.phase, revision.record.progress.rolled_back_to.is_some());
+        let target = revision.record.progress.rolled_back_to.filter(|_| milestone == Milestone::RolledBack);
         ensure!(
             target.is_none_or(|id| self.attempts[&id].phase != Phase::Failed),
             "a rollback goes to a failed revision"
@@ -182,11 +192,17 @@ impl Witness {
         let templates =
             cluster.children.values().filter_map(|(_, live)| Some((live.slot.role.clone(), live.template()?)));
         let deployed: BTreeMap<_, _> = templates.collect();
+        if self.is_hand_edited {
+            self.deployed = deployed;
+            return Ok(());
+        }
         for (role, template) in deployed.iter().filter(|(role, template)| self.deployed.get(role) != Some(template)) {
             let of = if *role == Role::Canary { &Role::Main } else { role };
             let having = || self.attempts.values().filter(|notes| notes.templates.get(of) == Some(template));
             let mut standing = having().filter(|notes| !notes.is_undone);
             ensure!(standing.clone().next().is_some(), "a revision that was rolled back is deployed again to {role}");
+            let is_approved = *role == Role::Canary || standing.clone().any(|notes| !notes.lacks_approval());
+            ensure!(is_approved, "{role} has been given a release that nobody approved");
             ensure!(
                 standing.any(|notes| match role {
                     Role::Main => notes.trial.is_none(),
@@ -198,61 +214,29 @@ impl Witness {
             );
         }
         self.deployed = deployed;
-
-        let Some((service, _)) = cluster.children.get(&Slot::main(ChildKind::Service)) else { return Ok(()) };
-        let is_workers = |pod: &&Pod| matches!(pod.role(), Role::Worker(_));
-        ensure!(
-            !cluster.pods.iter().filter(is_workers).any(|pod| selects(service, pod)),
-            "the Service selects a worker"
-        );
-        for pod in canary_pods(cluster).filter(|pod| selects(service, pod)) {
-            ensure!(
-                self.attempts_of(pod).any(|it| it.has_had_a_step || it.trial.is_none()),
-                "{} meets users unchecked",
-                pod.name
-            );
-            ensure!(targets(service, pod), "the Service targets no port of {}", pod.name);
-        }
-        // The Deployment's controller goes on without us, and would take away every pod that the Service selects.
-        let (selected, main) = (&service["spec"]["selector"][keys::REVISION], self.deployed.get(&Role::Main));
-        let is_arriving = |notes: &Notes| notes.templates.get(&Role::Main) == main && notes.phase != Phase::Failed;
-        if !service["metadata"]["annotations"][keys::HELD_BY].is_null() && self.attempts.values().any(is_arriving) {
-            ensure!(
-                main.is_none_or(|main| *selected == main.to_string()),
-                "the Service is held to pods that are going"
-            );
-        }
-        let is_one_sided = !service["spec"]["selector"][keys::REVISION].is_null();
-        for pod in main_pods(cluster) {
-            ensure!(is_one_sided || selects(service, pod), "the Service does not select the ready {}", pod.name);
-            ensure!(!selects(service, pod) || targets(service, pod), "the Service targets no port of {}", pod.name);
-        }
-        Ok(())
+        traffic::check_always(&self.attempts, cluster)
     }
 
     /// These hold whenever the operator is up and has nothing left to do.
-    pub fn check_at_rest(&mut self, cluster: &Cluster, operator: &Operator) -> Result<()> {
+    pub fn check_at_rest(&mut self, cluster: &Cluster, operator: Presence) -> Result<()> {
+        self.note_users(cluster);
+        let outdated_canary = self.outdated_canary.take();
         let Some(ready) = cluster.stack.condition(ConditionType::Ready).filter(|_| operator.down_until <= cluster.now)
         else {
             return Ok(());
         };
         self.reached.insert(ready.reason.clone());
-        if let Some((service, _)) = cluster.children.get(&Slot::main(ChildKind::Service)) {
-            let is_reached = main_pods(cluster).any(|pod| selects(service, pod));
-            ensure!(is_reached || main_pods(cluster).next().is_none(), "the Service selects no ready pod");
-            let may_serve =
-                |notes: &Notes| notes.trial.is_none_or(|(step, _)| step > 0 && notes.phase != Phase::Failed);
-            for pod in canary_pods(cluster).filter(|pod| selects(service, pod)) {
-                ensure!(
-                    self.attempts_of(pod).any(may_serve),
-                    "{} has failed or is unchecked, and meets users",
-                    pod.name
-                );
-            }
-            let is_held = !service["metadata"]["annotations"][keys::HELD_BY].is_null();
-            let has_canary = cluster.deployed(&Role::Canary).is_some() || cluster.refuses_deployments;
-            ensure!(!is_held || has_canary, "the Service keeps out a canary that is gone");
-            ensure!(ready.status != "True" || cluster.deployed(&Role::Canary).is_none(), "a canary is left");
+        let is_suspended = cluster.stack.spec.is_suspended();
+        self.is_hand_edited &= is_suspended || !cluster.refused.is_empty() || cluster.is_history_damaged();
+        if cluster.refused.is_empty() && !self.is_hand_edited {
+            traffic::check_at_rest(&self.attempts, cluster, operator.is_asking)?;
+            self.check_abort(cluster)?;
+        }
+        let is_left = |pod: &Pod| pod.role() == Role::Canary && Some(pod.template) == outdated_canary;
+        let template = cluster.progress.get(&Role::Canary).and_then(|it| it.template);
+        ensure!(template != outdated_canary || !cluster.pods.iter().any(is_left), "a restart has left the canary out");
+        if is_suspended || cluster.is_history_damaged() {
+            return Ok(());
         }
         let hangs = |pod: &Pod| pod.ready_since(cluster.now).is_none() && pod.created + 10 <= cluster.now;
         if self.disturbed_at + 10 <= cluster.now && cluster.pods.iter().any(hangs) {
@@ -266,7 +250,7 @@ impl Witness {
             .contains(&&*ready.reason);
         if is_overdue && ready.reason == Reason::CanaryRunning.as_str() {
             ensure!(
-                cluster.stack.is(ConditionType::Degraded),
+                cluster.stack.is(ConditionType::Degraded) || ready.message.ends_with("to have replicas"),
                 "the canary does not end, and nothing is said to be wrong"
             );
         } else if is_overdue && is_under_way {
@@ -279,8 +263,32 @@ impl Witness {
         Ok(())
     }
 
-    fn attempts_of(&self, canary: &Pod) -> impl Iterator<Item = &Notes> {
-        self.attempts.values().filter(move |notes| notes.templates.get(&Role::Main).copied() == canary.revision())
+    /// Adds the time since the last rest to the step of the canary that had users then.
+    fn note_users(&mut self, cluster: &Cluster) {
+        let (since, template) = self.rested;
+        for notes in self.attempts.values_mut().filter(|it| it.templates.get(&Role::Main) == template.as_ref()) {
+            notes.seconds_with_users += cluster.now - since.max(notes.trial.map_or(since, |(_, began)| began));
+        }
+        let reached = traffic::reached(cluster, &Role::Canary, cluster.service()).next();
+        self.rested = (cluster.now, reached.and_then(Pod::revision));
+    }
+
+    /// An abort is done, also for a suspended stack.
+    fn check_abort(&self, cluster: &Cluster) -> Result<()> {
+        let history = cluster.history();
+        let Some((head, _)) = history.head().zip(history.predecessor()).filter(|_| !cluster.is_history_damaged())
+        else {
+            return Ok(());
+        };
+        let is_asked = self.attempts[&head.id].asked.abort && head.abort_by(&cluster.stack).is_some();
+        ensure!(!is_asked || head.record.progress.phase == Phase::Failed, "{head} goes on, though it was aborted");
+        if head.record.progress.aborted_in.is_some()
+            && head.record.progress.aborted_in == cluster.stack.metadata.generation
+        {
+            let deployed = cluster.deployed(&Role::Main).map(|(template, _)| template);
+            ensure!(deployed == history.target().map(Revision::main_id), "the main pods stay on the aborted {head}");
+        }
+        Ok(())
     }
 
     /// A revision whose pods have all been ready for the window is stable, whatever has been tried since.
@@ -306,23 +314,4 @@ impl Witness {
         }
         Ok(())
     }
-}
-
-/// Those that are ready.
-fn main_pods(cluster: &Cluster) -> impl Iterator<Item = &Pod> {
-    cluster.ready_pods().filter(|pod| pod.role() == Role::Main)
-}
-
-fn canary_pods(cluster: &Cluster) -> impl Iterator<Item = &Pod> {
-    cluster.ready_pods().filter(|pod| pod.role() == Role::Canary)
-}
-
-fn selects(service: &Value, pod: &Pod) -> bool {
-    let selector = service["spec"]["selector"].as_object().unwrap();
-    selector.iter().all(|(key, value)| pod.labels.get(key).is_some_and(|label| value == label))
-}
-
-fn targets(service: &Value, pod: &Pod) -> bool {
-    let (target, port) = (&service["spec"]["ports"][0]["targetPort"], &pod.container["ports"][0]);
-    *target == port["name"] || *target == port["containerPort"]
 }

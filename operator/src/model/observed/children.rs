@@ -1,0 +1,149 @@
+//! The stack's children: how large they are to be, and how far they have got.
+
+use appstack::{
+    Member,
+    release::{Exemption, Phase, Revision},
+    render::{Size, Workload},
+    status::ChildDigests,
+};
+
+use super::Observed;
+use crate::model::{ChildId, Exposure, LiveChild, Progress, Role, child::Scaling};
+
+impl Observed {
+    /// The children that the stack controls, and that are not on their way out.
+    pub fn owned(&self) -> impl Iterator<Item = &LiveChild> {
+        let uid = self.stack.metadata.uid.as_deref();
+        self.children.iter().filter(move |child| child.controller_uid.as_deref() == uid && !child.deleting)
+    }
+
+    pub fn child(&self, id: &ChildId) -> Option<&LiveChild> {
+        self.owned().find(|child| child.is(id))
+    }
+
+    /// How far the role's Deployment has got.
+    pub fn progress(&self, role: &Role) -> Option<&Progress> {
+        self.owned().filter(|child| child.slot.role == *role).find_map(LiveChild::progress)
+    }
+
+    /// The same, with the healthy pods that Kubernetes does not count as available: those behind our readiness gate,
+    /// and those that rest between two shifts. The kubelet makes the latter wait longer each time.
+    pub fn healthy_progress(&self, role: &Role) -> Option<Progress> {
+        let progress = self.progress(role)?;
+        let pods = if *role == Role::Canary { &self.canary_pods } else { &self.pods };
+        let ready = pods.iter().filter(|pod| pod.revision == progress.revision && pod.ready_since.is_some());
+        let (uncounted, others) = ready.fold((0, 0), |(uncounted, others), pod| {
+            let is_gated = pod.canary.is_some_and(|canary| canary.is_gate_open.is_some());
+            if is_gated || pod.shift_end.is_some() { (uncounted + 1, others) } else { (uncounted, others + 1) }
+        });
+        let available = progress.available.max(uncounted + progress.available.min(others));
+        Some(Progress { available, ..progress.clone() })
+    }
+
+    pub fn autoscaler(&self, role: &Role) -> Option<&Scaling> {
+        self.owned().filter(|child| child.slot.role == *role).find_map(LiveChild::scaling)
+    }
+
+    /// The progress of each worker that has a Deployment.
+    pub fn workers(&self) -> impl Iterator<Item = (&Role, &Progress)> {
+        let of_workers = self.owned().filter(|child| matches!(child.slot.role, Role::Worker(_)));
+        of_workers.filter_map(|child| Some((&child.slot.role, child.progress()?)))
+    }
+
+    pub fn digests(&self) -> &[ChildDigests] {
+        let stored = self.stack.status.as_ref().map(|status| &status.children);
+        self.carried.digests.as_ref().or(stored).map_or(&[], Vec::as_slice)
+    }
+
+    /// Who chooses the role's number of pods.
+    pub fn size(&self, role: &Role) -> Size {
+        match self.history.settings(&self.stack.spec, role) {
+            Some(Member::Worker(worker)) => Workload { stack: &self.stack, worker: Some(&worker) }.size(),
+            _ if *role == Role::Main => Workload::main(&self.stack).size(),
+            _ if *role == Role::Canary => Size::Fixed(self.canary_size()),
+            _ => Size::LeftToOthers,
+        }
+    }
+
+    /// How many main pods there are to be.
+    pub fn main_size(&self) -> i32 {
+        match self.size(&Role::Main) {
+            Size::Fixed(count) => count,
+            size => self.progress(&Role::Main).map_or(size.min(), |progress| progress.desired),
+        }
+    }
+
+    /// The pods that its step began with, or fewer if the main pods have become fewer since.
+    fn canary_size(&self) -> i32 {
+        let Some(record) = self.history.head().and_then(|head| head.record.progress.canary.as_ref()) else { return 0 };
+        let steps = self.stack.spec.canary_steps();
+        let step = steps.get(record.step.saturating_sub(1)).or(steps.last());
+        step.map_or(record.pods, |step| record.pods.min(step.pods_beside(self.main_size())))
+    }
+
+    /// Whether the stack's Services and the canary's readiness gates all give it this exposure.
+    pub fn is_routed(&self, exposure: Exposure) -> bool {
+        let mut gates = self.live_canary_pods().filter_map(|pod| pod.canary?.is_gate_open);
+        self.owned().filter_map(LiveChild::selection).all(|service| service.exposure() == exposure)
+            && gates.all(|is_open| is_open == (exposure == Exposure::Pods))
+    }
+
+    /// Whether the main Deployment still has the template of a revision that has been rolled back.
+    pub fn is_going_back(&self) -> bool {
+        let deployed = self.progress(&Role::Main).and_then(|main| main.revision);
+        deployed != self.history.target().map(Revision::main_id)
+            && self.history.with_template(deployed).is_some_and(|it| it.record.progress.phase == Phase::Failed)
+    }
+
+    /// Whether there is no serving revision because it has been deleted, and not because none has rolled out yet.
+    pub fn has_lost_serving(&self) -> bool {
+        let came_after_one = |head: &Revision| {
+            head.record.origin.previous.or(head.record.progress.rolled_back_to).is_some()
+                || head.record.progress.no_canary == Some(Exemption::ServingDeleted)
+        };
+        let is_unknown = |main: &Progress| self.history.with_template(main.revision).is_none();
+        self.history.serving().is_none()
+            && (self.history.head().is_some_and(came_after_one) || self.progress(&Role::Main).is_some_and(is_unknown))
+    }
+
+    pub fn has_canary(&self) -> bool {
+        self.progress(&Role::Canary).is_some() || self.live_canary_pods().next().is_some()
+    }
+
+    /// Even if the watches show none.
+    pub fn may_have_a_canary(&self) -> bool {
+        let could_start = self.stack.spec.rollout().canary.is_some() && self.history.serving().is_some();
+        could_start || self.has_canary() || self.has_had_a_canary()
+    }
+
+    pub fn has_had_a_canary(&self) -> bool {
+        self.history.revisions().iter().any(|revision| revision.record.progress.canary.is_some())
+    }
+
+    /// Whether the stack's name may be that of a Deployment that is not its own yet. A new stack with the default
+    /// selector hardly ever meets one, and finds out by creating its own.
+    pub fn may_have_predecessor(&self) -> bool {
+        let has_traces = !(self.children.is_empty() && self.kept.is_empty() && self.pods.is_empty());
+        self.progress(&Role::Main).is_none() && (self.stack.spec.selector.is_some() || has_traces)
+    }
+
+    /// The adopted revision that the main pods run, if its pods must be read. They lack our labels, so no watch has
+    /// them, and they are read only while a release depends on them.
+    pub fn adopted_to_read(&self) -> Option<&Revision> {
+        let adopted = [self.history.target(), self.history.serving()]
+            .into_iter()
+            .flatten()
+            .find(|revision| revision.is_adopted)?;
+        let progress = self.progress(&Role::Main)?;
+        let is_at_rest = progress.is_complete(0)
+            && progress.revision == Some(adopted.main_id())
+            && self.history.target() == Some(adopted);
+        // Released again, it needs its pods to be seen before it can turn stable.
+        let is_compared = self
+            .history
+            .head()
+            .is_some_and(|head| head.record.progress.canary.is_some() && head.record.progress.phase == Phase::Rolling);
+        (!is_at_rest || adopted.record.progress.phase == Phase::Ready || is_compared || self.has_canary())
+            .then_some(adopted)
+    }
+}

@@ -1,0 +1,42 @@
+//! The few writes that are made for a suspended stack.
+
+use appstack::render::ChildKind;
+
+use super::write::{Action, Cause, Write};
+use crate::{
+    model::{Exposure, LiveChild, Observed, Role},
+    release::{Intent, Scope},
+};
+
+pub fn allows(observed: &Observed, intent: &Intent, write: &Write) -> bool {
+    match intent.scope {
+        Scope::Everything | Scope::Children => true,
+        Scope::Withdrawal => withdraws(observed, intent, write),
+        Scope::Abort => withdraws(observed, intent, write) || undoes(observed, intent, write),
+    }
+}
+
+/// Nothing watches the canary now, so it must have no traffic.
+fn withdraws(observed: &Observed, intent: &Intent, Write { child, action, .. }: &Write) -> bool {
+    let is_open = |live: &LiveChild| live.selection().is_some_and(|it| it.exposure() != Exposure::None);
+    match (action, &intent.traffic) {
+        (Action::Put(_), Some(traffic)) => {
+            traffic.exposure == Exposure::None && observed.child(child).is_some_and(is_open)
+        }
+        (Action::Put(_), None) => false,
+        (Action::Delete, _) => child.slot.role == Role::Canary && !observed.is_routed(Exposure::None),
+    }
+}
+
+/// It takes back what the aborted release changed, and leaves hand edits to anything else.
+fn undoes(observed: &Observed, intent: &Intent, Write { child, action, .. }: &Write) -> bool {
+    let role = &child.slot.role;
+    match action {
+        Action::Delete => *role != Role::Main && !intent.workloads.contains_key(role),
+        Action::Put(wanted) if child.slot.kind == ChildKind::Service => wanted.cause == Cause::Changed,
+        Action::Put(_) => {
+            let wanted = intent.workloads.get(role).and_then(|workload| workload.revision.template_id(role));
+            child.slot.is_workload_of(role) && observed.child(child).and_then(LiveChild::template) != wanted
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! What an attempt's checks say of its pods, beside the serving ones.
+
+pub mod assessment;
+mod jobs;
+#[cfg(test)]
+mod tests;
+
+use appstack::{
+    Canary, Check, Digest,
+    diagnosis::{Diagnosis, PodHealth, after},
+    release::Revision,
+    render,
+    status::{CheckResult, CheckStatus, Reason},
+};
+use k8s_openapi::{apimachinery::pkg::util::intstr::IntOrString, jiff::Timestamp};
+
+use self::assessment::{Assessment, Effect, READING_LASTS, Step, assess};
+use super::{attempt::Attempt, moves::Move, part::Part};
+use crate::model::{Assignment, Circumstances, Evidence, Pods, Reading, Stopwatch};
+
+#[derive(Clone)]
+pub struct Checks<'a> {
+    attempt: Attempt<'a>,
+    /// The pods that they ask.
+    subject: Part<'a>,
+    /// Both have an entry for each check of the spec.
+    readings: Vec<Reading>,
+    pub assessments: Vec<Assessment>,
+}
+
+impl<'a> Checks<'a> {
+    /// `step` is `None` before traffic, which is when the Jobs run. This also brings the stopwatch up to date.
+    pub(super) fn of(attempt: Attempt<'a>, subject: Part<'a>, step: Option<Step>, watch: &mut Stopwatch) -> Self {
+        let (checks, now) = (attempt.observed.stack.spec.checks(), attempt.now);
+        let readings: Vec<_> = checks.iter().map(|check| reading(attempt, check, step.is_none())).collect();
+        watch.read(readings.iter(), now);
+        let assessments = checks.iter().zip(&readings).map(|(check, it)| assess(check, it, step, watch, now)).collect();
+        Self { attempt, subject, readings, assessments }
+    }
+
+    /// The index of the first check that has at least this effect on the step.
+    pub fn first(&self, effect: Effect) -> Option<usize> {
+        self.assessments.iter().position(|it| it.effect >= effect)
+    }
+
+    pub fn results(&self) -> Vec<CheckStatus> {
+        self.assessments.iter().map(|assessment| assessment.status.clone()).collect()
+    }
+
+    pub(super) fn are_blind(&self) -> bool {
+        self.assessments.iter().any(|it| it.result == CheckResult::Unavailable)
+    }
+
+    pub(super) fn have_all_read(&self) -> bool {
+        self.readings.iter().all(|reading| reading.evidence != Evidence::Pending)
+    }
+
+    /// When the first of the readings turns old.
+    pub(super) fn fresh_until(&self) -> Option<Timestamp> {
+        let asked = self.of_spec().iter().zip(&self.readings).filter(|(check, _)| check.job.is_none());
+        asked.map(|(_, reading)| after(reading.taken_at, READING_LASTS)).filter(|at| *at > self.attempt.now).min()
+    }
+
+    pub(super) fn failure(&self) -> Option<Diagnosis> {
+        let check = &self.assessments[self.first(Effect::Fails)?].status;
+        let sides = [("canary", &check.canary), ("serving pods", &check.serving)];
+        let numbers = sides.into_iter().filter_map(|(side, measure)| Some(format!("{side}: {}", measure.as_ref()?)));
+        let details: Vec<_> = check.message.clone().into_iter().chain(numbers).collect();
+        let message = format!("check {:?} failed; {}", check.name, details.join("; "));
+        Some(Diagnosis { reason: Reason::CheckFailed, message })
+    }
+
+    /// The questions to keep asking in a step.
+    pub(super) fn assignment(&self, step: usize, has_traffic: bool) -> Assignment {
+        let Attempt { observed, revision, .. } = self.attempt;
+        let asked = self.of_spec().iter().filter(|check| check.job.is_none());
+        let warmup = observed.stack.spec.rollout().canary.as_ref().map(Canary::warmup).unwrap_or_default();
+        Assignment {
+            checks: asked.map(|check| (key_of(self.attempt, check), check.clone())).collect(),
+            canary: ready(self.subject.pods(), Some(revision)),
+            serving: ready(observed.target_pods(), observed.history.target()),
+            circumstances: Circumstances { step, has_traffic, warmup, front: render::front(&observed.stack) },
+        }
+    }
+
+    pub(super) fn due_jobs(&self) -> impl Iterator<Item = Move> + use<'a> {
+        let Attempt { observed, revision, now } = self.attempt;
+        self.of_spec().iter().filter_map(Check::process).filter_map(move |it| {
+            jobs::start(observed, revision, &it).or_else(|| jobs::renew(observed, revision, &it, now))
+        })
+    }
+
+    pub(super) fn of_spec(&self) -> &'a [Check] {
+        self.attempt.observed.stack.spec.checks()
+    }
+}
+
+fn reading(attempt: Attempt, check: &Check, runs_jobs: bool) -> Reading {
+    let Attempt { observed, revision, now } = attempt;
+    match check.process() {
+        Some(process) if runs_jobs => jobs::reading(observed, revision, &process, now).at(now),
+        Some(_) => jobs::recorded(revision, &check.name).at(now),
+        None => {
+            let asked = observed.readings.iter().find(|(key, _)| *key == key_of(attempt, check));
+            asked.map_or_else(|| Reading::unasked().at(now), |(_, reading)| reading.clone())
+        }
+    }
+}
+
+fn ready<'a>(pods: impl Iterator<Item = &'a PodHealth>, revision: Option<&Revision>) -> Pods {
+    let mut names: Vec<_> = pods.filter(|pod| pod.ready_since.is_some()).map(|pod| pod.name.clone()).collect();
+    names.sort();
+    let first = revision.and_then(|it| Some(render::tcp_ports(&it.template().spec?).next()?.container_port));
+    Pods { names, first_port: first.map(IntOrString::Int) }
+}
+
+fn key_of(attempt: Attempt, check: &Check) -> Digest {
+    Digest::of(&(&attempt.observed.stack.metadata.uid, attempt.revision.number, check))
+}

@@ -1,0 +1,190 @@
+//! What should run, and who should get traffic. This is all that `plan` knows of a release.
+
+use std::collections::BTreeMap;
+
+use appstack::{
+    Digest,
+    release::{Phase, Revision},
+    render::ChildKind,
+    status::Reason,
+};
+
+use super::{
+    running,
+    state::{Damage, State},
+};
+use crate::model::{ChildId, Exposure, LiveChild, Observed, Role, Slot};
+
+pub struct Intent<'a> {
+    pub workloads: BTreeMap<Role, Workload<'a>>,
+    /// `None` if nothing says what the main pods should run. No child is rendered then.
+    pub traffic: Option<Traffic<'a>>,
+    /// The children that are neither written nor deleted.
+    pub left_alone: Vec<ChildId>,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Copy)]
+pub struct Workload<'a> {
+    pub revision: &'a Revision,
+    /// For a cron job that has left the spec, and is kept suspended.
+    pub is_winding_down: bool,
+}
+
+pub struct Traffic<'a> {
+    /// The revision that the main pods should run.
+    pub target: &'a Revision,
+    /// The one whose ports the Service exposes until the target has rolled out.
+    pub serving: Option<&'a Revision>,
+    /// Every revision that main pods run. The Service must reach the first above all.
+    pub running: Vec<&'a Revision>,
+    /// The revision that the canary runs.
+    pub candidate: Option<&'a Revision>,
+    /// Of whatever canary pods there are, also those that are on their way out.
+    pub exposure: Exposure,
+}
+
+/// Which of the writes that the intent calls for are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Everything,
+    /// The history cannot be relied on, so nothing that belongs to it is pruned.
+    Children,
+    /// The stack is suspended. Only a canary is taken out of traffic.
+    Withdrawal,
+    /// The stack is suspended, and its release was aborted since. That is undone too.
+    Abort,
+}
+
+impl<'a> Intent<'a> {
+    pub(super) fn of(state: &State<'a>, observed: &'a Observed) -> Self {
+        let (history, is_suspended) = (&observed.history, observed.stack.spec.is_suspended());
+        let halted = if is_suspended { Scope::Withdrawal } else { Scope::Children };
+        match state {
+            State::InvalidSpec => Self::of_nothing(observed, halted),
+            State::Unreadable(Damage::Revision { .. }) | State::WaitingForRestore { .. } => {
+                Self::of_main_pods(observed, halted)
+            }
+            State::Suspended(_) => {
+                let aborted_in = history.head().and_then(|head| head.record.progress.aborted_in);
+                let is_aborted = aborted_in.is_some() && aborted_in == observed.stack.metadata.generation;
+                let scope = if is_aborted { Scope::Abort } else { Scope::Withdrawal };
+                Self::of_history(observed, unwatched_canary(observed), scope)
+            }
+            State::Canary(trial) => {
+                let canary = trial.lack().is_none().then(|| (trial.attempt.revision, trial.exposure()));
+                Self::of_history(observed, canary, Scope::Everything)
+            }
+            _ => Self::of_history(observed, unwatched_canary(observed), Scope::Everything),
+        }
+    }
+
+    fn of_history(observed: &'a Observed, canary: Option<(&'a Revision, Exposure)>, scope: Scope) -> Self {
+        let (history, serving) = (&observed.history, observed.history.serving());
+        let Some(target) = history.target() else { return Self::of_nothing(observed, scope) };
+        let traffic = Traffic::of(observed, target, serving, canary);
+
+        let members = history.lineup().into_iter().map(|(role, revision)| (role.clone(), revision));
+        let all = [(Role::Main, target)].into_iter().chain(canary.map(|(it, _)| (Role::Canary, it))).chain(members);
+        let mut workloads: BTreeMap<_, _> = observed.owned().filter_map(|live| winding_down(observed, live)).collect();
+        workloads.extend(all.map(|(role, revision)| (role, Workload { revision, is_winding_down: false })));
+
+        // With no serving revision, nothing says which members should stay until the release is Ready. So all do.
+        let is_undecided =
+            |slot: &Slot| serving.is_none() && slot.role.list().is_some() && !workloads.contains_key(&slot.role);
+        // A Service that is held to the old pods would not reach the new ones, so the canary must go first.
+        let must_wait = traffic.exposure == Exposure::None
+            && traffic.running[0].main_id() != target.main_id()
+            && observed.progress(&Role::Main).is_some_and(|main| main.revision != Some(target.main_id()));
+        let left_alone = owned(observed, |slot| is_undecided(slot) || (must_wait && slot.is_workload_of(&Role::Main)));
+        Self { workloads, traffic: Some(traffic), left_alone, scope }
+    }
+
+    /// A damaged history cannot say what the other roles should run, nor which ports the Service should lead to.
+    fn of_main_pods(observed: &'a Observed, scope: Scope) -> Self {
+        let Some(revision) = running::only_revision(observed) else { return Self::of_nothing(observed, scope) };
+        let is_unknown = |slot: &Slot| slot.role != Role::Main || slot.kind == ChildKind::Service;
+        Self {
+            workloads: [(Role::Main, Workload { revision, is_winding_down: false })].into(),
+            traffic: Some(Traffic::of(observed, revision, None, None)),
+            left_alone: owned(observed, |slot| is_unknown(slot) && !is_loose_canary(observed, slot)),
+            scope,
+        }
+    }
+
+    fn of_nothing(observed: &'a Observed, scope: Scope) -> Self {
+        let left_alone = owned(observed, |slot| !is_loose_canary(observed, slot));
+        Self { workloads: BTreeMap::new(), traffic: None, left_alone, scope }
+    }
+}
+
+impl<'a> Traffic<'a> {
+    /// The one place that decides who gets traffic.
+    fn of(
+        observed: &'a Observed,
+        target: &'a Revision,
+        serving: Option<&'a Revision>,
+        canary: Option<(&'a Revision, Exposure)>,
+    ) -> Self {
+        let (running, candidate) = (running::revisions(observed, target), canary.map(|(revision, _)| revision));
+        // Keeping out a canary that is like the main pods would keep out those too.
+        let may_serve = |template: Option<Digest>| {
+            running.iter().chain(&candidate).any(|it| template == Some(it.main_id())) || has_passed(observed, template)
+        };
+        let deployed = observed.progress(&Role::Canary).map(|canary| canary.revision);
+        let are_all_fit = observed.live_canary_pods().map(|pod| pod.revision).chain(deployed).all(may_serve);
+        let exposure = match canary {
+            _ if !are_all_fit => Exposure::None,
+            Some((_, exposure)) => exposure,
+            None => Exposure::Pods,
+        };
+        Self { target, serving, running, candidate, exposure }
+    }
+}
+
+/// The canary that stays though no check watches it, and its exposure.
+fn unwatched_canary(observed: &Observed) -> Option<(&Revision, Exposure)> {
+    let head = observed.history.running_as(&Role::Canary)?;
+    observed.progress(&Role::Canary).filter(|live| live.revision == Some(head.main_id()))?;
+    match head.unpassed_canary() {
+        // It is paused, or it has failed and stays to be looked at.
+        Some(_) => (!observed.is_going_back()).then_some((head, Exposure::None)),
+        None => still_helps(observed, head).then_some((head, Exposure::Pods)),
+    }
+}
+
+/// A canary that has passed serves until the main pods have rolled out, unless it may hold the room that they need.
+fn still_helps(observed: &Observed, head: &Revision) -> bool {
+    let Some(main) = observed.progress(&Role::Main).filter(|main| main.revision == Some(head.main_id())) else {
+        return true;
+    };
+    let mut symptoms = observed.pods_of(head).filter_map(|pod| pod.symptom.as_ref());
+    let lacks_room =
+        main.refusal.is_some() || symptoms.any(|symptom| symptom.diagnosis.reason == Reason::Unschedulable);
+    !lacks_room && !main.is_complete(observed.size(&Role::Main).min())
+}
+
+/// Whether the latest canary with this template has passed, and its release has not failed since.
+fn has_passed(observed: &Observed, template: Option<Digest>) -> bool {
+    let mut alike = observed.history.revisions().iter().filter(|it| template == Some(it.main_id()));
+    let latest = alike.find(|it| it.record.progress.canary.is_some());
+    latest.is_some_and(|it| it.unpassed_canary().is_none() && it.record.progress.phase != Phase::Failed)
+}
+
+/// While the Service cannot be written, a canary that has traffic and has not passed can only be removed.
+fn is_loose_canary(observed: &Observed, slot: &Slot) -> bool {
+    slot.role == Role::Canary
+        && !observed.is_routed(Exposure::None)
+        && observed.progress(&Role::Canary).is_some_and(|canary| !has_passed(observed, canary.revision))
+}
+
+/// Deleting a CronJob would delete its Jobs. So one that has left the spec is suspended until its last run has ended.
+fn winding_down<'a>(observed: &'a Observed, live: &LiveChild) -> Option<(Role, Workload<'a>)> {
+    observed.runs().find(|run| run.state.is_active() && run.cron_job.as_deref() == Some(&live.name))?;
+    let revision = observed.history.with_template(live.timetable()?.template)?;
+    Some((live.slot.role.clone(), Workload { revision, is_winding_down: true }))
+}
+
+fn owned(observed: &Observed, which: impl Fn(&Slot) -> bool) -> Vec<ChildId> {
+    observed.owned().filter(|live| which(&live.slot)).map(LiveChild::id).collect()
+}

@@ -1,0 +1,38 @@
+//! Acknowledges the annotations that ask for something. Each is acknowledged only once what it asks for is stored.
+
+use appstack::{
+    keys,
+    release::{Phase, Revision},
+    render::ChildKind,
+    status::AppStackStatus,
+};
+use kube::ResourceExt;
+
+use crate::model::{Observed, Outcome};
+
+/// `status` has the earlier acknowledgements.
+pub fn acknowledge(status: &mut AppStackStatus, observed: &Observed, outcome: &Outcome) {
+    let (stack, head) = (&observed.stack, observed.history.head());
+    let can_end = head.filter(|head| head.record.progress.phase != Phase::Failed);
+    let has_step_ahead = |head: &Revision| {
+        let asked = head.promotion_by(stack).zip(head.unpassed_canary());
+        asked.is_some_and(|(promotion, canary)| promotion.step.is_none_or(|step| step >= canary.step))
+    };
+    let can_abort = |head: &Revision| head.abort_by(stack).is_some() && observed.history.predecessor().is_some();
+    let is_restart_due = |head: &Revision| {
+        stack.annotations().get(keys::RESTART).is_some_and(|it| head.record.past.restarts.request.as_ref() != Some(it))
+            || outcome.unwritten.keys().any(|slot| slot.kind == ChildKind::Deployment)
+    };
+    // Otherwise a status that has seen a retry is about the attempt or the step that it begins.
+    let is_retry_due = |head: &Revision| stack.spec.is_suspended() && head.record.is_retried_by(stack);
+    for (key, acknowledged, is_pending) in [
+        (keys::PROMOTE, &mut status.observed_promote, can_end.is_some_and(has_step_ahead)),
+        (keys::ABORT, &mut status.observed_abort, can_end.is_some_and(can_abort)),
+        (keys::RESTART, &mut status.observed_restart, head.is_some_and(is_restart_due)),
+        (keys::RETRY, &mut status.observed_retry, head.is_some_and(is_retry_due)),
+    ] {
+        if !is_pending {
+            *acknowledged = stack.annotations().get(key).cloned();
+        }
+    }
+}

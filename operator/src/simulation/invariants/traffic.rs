@@ -1,0 +1,106 @@
+//! What must hold of the pods that users reach.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, ensure};
+use appstack::{Digest, keys, release::Phase, status::ConditionType};
+use serde_json::Value;
+
+use super::{
+    super::{cluster::Cluster, pod::Pod},
+    notes::Notes,
+};
+use crate::model::Role;
+
+type Attempts = HashMap<Digest, Notes>;
+
+/// These hold at every moment, also while the operator is down, unless somebody has edited a child by hand.
+pub fn check_always(attempts: &Attempts, cluster: &Cluster) -> Result<()> {
+    let is_checked = |pod: &Pod| attempts_of(attempts, pod).any(|it| it.has_had_a_step || it.trial.is_none());
+    for pod in reached(cluster, &Role::Canary, cluster.other_service().as_ref()) {
+        let is_new = attempts_of(attempts, pod).any(|it| !it.asked.other_service);
+        ensure!(is_new || is_checked(pod), "{} meets the users of another Service unchecked", pod.name);
+    }
+    let Some(service) = cluster.service() else { return Ok(()) };
+    let is_workers = |pod: &&Pod| matches!(pod.role(), Role::Worker(_));
+    ensure!(!cluster.pods.iter().filter(is_workers).any(|pod| selects(service, pod)), "the Service selects a worker");
+    for pod in reached(cluster, &Role::Canary, Some(service)) {
+        ensure!(is_checked(pod), "{} meets users unchecked", pod.name);
+        ensure!(targets(service, pod), "the Service targets no port of {}", pod.name);
+    }
+    // The Deployment's controller goes on without us, and would take away every pod that the Service selects.
+    let (selected, main) = (&service["spec"]["selector"][keys::REVISION], cluster.deployed(&Role::Main).map(|it| it.0));
+    let is_arriving = |notes: &Notes| notes.templates.get(&Role::Main) == main.as_ref() && notes.phase != Phase::Failed;
+    if is_held(service) && known_main_pods(cluster).next().is_some() && attempts.values().any(is_arriving) {
+        ensure!(main.is_none_or(|main| *selected == main.to_string()), "the Service is held to pods that are going");
+    }
+    for pod in known_main_pods(cluster) {
+        ensure!(!selected.is_null() || selects(service, pod), "the Service does not select the ready {}", pod.name);
+        ensure!(!selects(service, pod) || targets(service, pod), "the Service targets no port of {}", pod.name);
+    }
+    Ok(())
+}
+
+/// These hold whenever the operator is up, has nothing left to do, and none of its writes is refused.
+pub fn check_at_rest(attempts: &Attempts, cluster: &Cluster, is_asking: bool) -> Result<()> {
+    let (other, is_suspended) = (cluster.other_service(), cluster.stack.spec.is_suspended());
+    // A readiness gate would replace the canary's pods, which a suspension does not allow.
+    let by_other = reached(cluster, &Role::Canary, other.as_ref()).filter(|pod| pod.is_gated || is_asking);
+    let main_size = cluster.deployed(&Role::Main).map_or(0, |(_, desired)| desired).try_into()?;
+    for pod in reached(cluster, &Role::Canary, cluster.service()).chain(by_other) {
+        let has_passed = |notes: &Notes| notes.trial.is_none();
+        let Some(notes) = attempts_of(attempts, pod)
+            .filter(|_| !attempts_of(attempts, pod).any(has_passed))
+            .max_by_key(|it| it.number)
+        else {
+            continue;
+        };
+        let step = notes.trial.and_then(|(step, _)| cluster.stack.spec.canary_steps().get(step.checked_sub(1)?));
+        let step = step.filter(|step| step.percent > 0 && notes.phase != Phase::Failed);
+        ensure!(step.is_some(), "{} has failed or is unchecked, and meets users", pod.name);
+        ensure!(is_asking && !is_suspended, "{} meets users, and is not watched", pod.name);
+        let pods = cluster.deployed(&Role::Canary).map_or(0, |(_, desired)| desired).try_into()?;
+        let is_within = main_size > 0 && step.is_some_and(|step| step.pods_beside(main_size) >= pods);
+        ensure!(is_within, "{pods} canary pods meet users beside {main_size} main pods");
+    }
+    if let Some(service) = cluster.service().filter(|_| !is_suspended && !cluster.is_history_damaged()) {
+        let has_pods = known_main_pods(cluster).next().is_some();
+        ensure!(
+            !has_pods || reached(cluster, &Role::Main, Some(service)).next().is_some(),
+            "the Service selects no ready pod"
+        );
+        let has_canary = cluster.deployed(&Role::Canary).is_some();
+        ensure!(!is_held(service) || has_canary, "the Service keeps out a canary that is gone");
+        ensure!(!cluster.stack.is(ConditionType::Ready) || !has_canary, "a canary is left");
+    }
+    Ok(())
+}
+
+pub fn reached<'a>(cluster: &'a Cluster, role: &'a Role, service: Option<&'a Value>) -> impl Iterator<Item = &'a Pod> {
+    let is_endpoint = move |pod: &&Pod| pod.takes_traffic(cluster.now) && service.is_some_and(|it| selects(it, pod));
+    cluster.pods.iter().filter(move |pod| pod.role() == *role).filter(is_endpoint)
+}
+
+/// Those that are ready. Nothing says how to reach the pods of a revision that has been deleted.
+fn known_main_pods(cluster: &Cluster) -> impl Iterator<Item = &Pod> {
+    cluster.ready_pods().filter(|pod| pod.role() == Role::Main && cluster.knows(pod.revision()))
+}
+
+fn attempts_of<'a>(attempts: &'a Attempts, canary: &Pod) -> impl Iterator<Item = &'a Notes> + use<'a> {
+    let template = canary.revision();
+    attempts.values().filter(move |notes| notes.templates.get(&Role::Main).copied() == template)
+}
+
+fn is_held(service: &Value) -> bool {
+    !service["metadata"]["annotations"][keys::HELD_BY].is_null()
+}
+
+fn selects(service: &Value, pod: &Pod) -> bool {
+    let selector = service["spec"]["selector"].as_object().unwrap();
+    selector.iter().all(|(key, value)| pod.labels.get(key).is_some_and(|label| value == label))
+}
+
+fn targets(service: &Value, pod: &Pod) -> bool {
+    let (target, port) = (&service["spec"]["ports"][0]["targetPort"], &pod.container["ports"][0]);
+    *target == port["name"] || *target == port["containerPort"]
+}
