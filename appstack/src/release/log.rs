@@ -75,9 +75,11 @@ impl Record {
     /// The latest restart of a role's pods that is the operator's to make. A canary also follows one that somebody made
     /// on the main Deployment while the canary ran.
     pub fn last_restart(&self, role: &Role) -> Option<&Restart> {
+        // An upgrade must not replace the pods of a canary that 0.2.0 began.
+        let follows_main = self.progress.canary.as_ref().is_some_and(|canary| canary.gated.is_some());
         self.past.restarts.log.iter().rfind(|restart| match role {
             Role::Main => !restart.direct && restart.main,
-            Role::Canary if restart.direct => restart.main && restart.at > self.origin.opened_at,
+            Role::Canary if restart.direct => follows_main && restart.main && restart.at > self.origin.opened_at,
             Role::Canary => restart.main || restart.canary,
             Role::Worker(name) => !restart.direct && restart.workers.iter().any(|worker| **worker == **name),
             Role::CronJob(_) => false,

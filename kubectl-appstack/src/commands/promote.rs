@@ -1,7 +1,7 @@
 //! `promote`: ends a canary's step.
 
 use appstack::keys;
-use appstack::release::{History, Phase};
+use appstack::release::{History, Phase, Revision};
 use kube::ResourceExt;
 use tokio::time::{Instant, sleep};
 
@@ -72,7 +72,20 @@ pub async fn run(args: Args, connection: &Flags) -> Result<()> {
     };
     let (stack, goal) =
         change::edit(&cluster, &args.name, &args.writing, &format!("promotes {head} past {past}"), edit).await?;
-    args.waiting.finish(&cluster, &stack, &Goal { request: args.writing.stored(Request::Promotion), ..goal }).await
+    let request = args.writing.stored(Request::Promotion);
+    args.waiting.finish(&cluster, &stack, &Goal { request, ..goal }).await?;
+    // The operator also acknowledges a promotion that came too late.
+    if request.is_some() && !has_gone_on(&cluster.revisions(&stack).await?.history, head.number, canary.step) {
+        return Err(refusal(&format!("ended {head} before the promotion reached it"), "see", "status"));
+    }
+    Ok(())
+}
+
+/// Whether the canary of the attempt with this number is past `step`.
+fn has_gone_on(history: &History, number: i64, step: usize) -> bool {
+    let mut attempts = history.revisions().iter().flat_map(Revision::attempts);
+    let canary = attempts.find(|attempt| attempt.number == number).and_then(|attempt| attempt.canary);
+    canary.is_some_and(|it| it.passed_at.is_some() || it.step > step || it.promoted.contains(&step))
 }
 
 /// Right after a change of the spec, the release that the user means has not begun yet.

@@ -19,13 +19,11 @@ pub fn allows(observed: &Observed, intent: &Intent, write: &Write) -> bool {
 /// Nothing watches the canary now, so it must have no traffic.
 fn withdraws(observed: &Observed, intent: &Intent, Write { child, action, .. }: &Write) -> bool {
     let is_open = |live: &LiveChild| live.selection().is_some_and(|it| it.exposure() != Exposure::None);
-    match (action, &intent.traffic) {
-        (Action::Put(_), Some(traffic)) => {
-            traffic.exposure == Exposure::None && observed.child(child).is_some_and(is_open)
+    intent.traffic.as_ref().is_some_and(|traffic| traffic.exposure == Exposure::None)
+        && match action {
+            Action::Put(_) => observed.child(child).is_some_and(is_open),
+            Action::Delete => child.slot.role == Role::Canary,
         }
-        (Action::Put(_), None) => false,
-        (Action::Delete, _) => child.slot.role == Role::Canary && !observed.is_routed(Exposure::None),
-    }
 }
 
 /// It takes back what the aborted release changed, and leaves hand edits to anything else.

@@ -8,7 +8,7 @@ use appstack::{
 };
 
 use crate::{
-    model::{Exposure, Observed, Role},
+    model::{Exposure, LiveChild, Observed, Role},
     release::Traffic,
 };
 
@@ -44,13 +44,14 @@ pub fn gate_changes(observed: &Observed, traffic: &Traffic) -> Vec<GateChange> {
 
 /// Whether the Service must change in order to reach the pods that the main Deployment is about to be given.
 pub fn must_lead(observed: &Observed, traffic: &Traffic) -> bool {
-    let Some(main) = observed.progress(&Role::Main).filter(|it| it.revision != Some(traffic.target.main_id())) else {
-        return false;
-    };
+    let is_main = |live: &&LiveChild| live.slot.is_workload_of(&Role::Main);
+    let taken_over = observed.children.iter().filter(|live| live.is_orphan);
+    let main = observed.owned().chain(taken_over).find(is_main).and_then(LiveChild::progress);
+    let Some(main) = main.filter(|it| it.revision != Some(traffic.target.main_id())) else { return false };
     let service = |running: &[_]| {
         traffic.target.traffic(&observed.stack, traffic.serving, running, None).children.into_iter().next()
     };
-    // One that has kept a canary out may still select only the old pods.
+    // After a canary, the Service may still be held to the old pods.
     observed.has_had_a_canary()
         || observed.history.with_template(main.revision).is_some_and(|old| service(&[old]) != service(&traffic.running))
 }
@@ -60,7 +61,7 @@ fn hold(observed: &Observed, traffic: &Traffic) -> Option<Hold> {
     let (key, value) = match &observed.adopted_hash {
         _ if !serving.is_adopted => (keys::REVISION, serving.main_id().to_string()),
         Some(hash) => (TEMPLATE_HASH, hash.clone()),
-        // Between an adopted pod and its replacement, the canary must not become the only one.
+        // While no adopted pod is there, the Service selects nothing, rather than only the canary.
         None => observed.adopted_to_read().map(|_| (TEMPLATE_HASH, "none".to_owned()))?,
     };
     Some(Hold { key, value })

@@ -9,8 +9,8 @@ use k8s_openapi::jiff::Timestamp;
 use super::{attempt::Attempt, moves::Prospect};
 use crate::model::{LiveChild, Milestone, Observed, Role};
 
-/// The canary of an attempt that opens now, and why it has none though the spec asks for one. One that has none and
-/// must be approved gets both: a canary with no pods, which only `promote` passes.
+/// The canary's record for an attempt that opens now, and its exemption if it has one. An exempt release that needs
+/// approval gets a record with no pods, which only `promote` passes.
 pub fn opening(observed: &Observed, revision: &Revision, now: Timestamp) -> (Option<CanaryRecord>, Option<Exemption>) {
     let Some(first) = observed.stack.spec.canary_steps().first() else { return (None, None) };
     let Some(exemption) = exemption(observed, revision, now) else {
@@ -48,7 +48,7 @@ fn exemption(observed: &Observed, revision: &Revision, now: Timestamp) -> Option
     }
 }
 
-/// Whether it is the serving revision, or else what runs in place of one that has been deleted.
+/// Whether it is the serving revision. If that has been deleted: whether it is what every role runs already.
 fn changes_nothing(observed: &Observed, revision: &Revision) -> bool {
     let deployed = |role: &Role| observed.owned().filter(|it| it.slot.role == *role).find_map(LiveChild::template);
     match observed.history.serving() {
@@ -57,8 +57,8 @@ fn changes_nothing(observed: &Observed, revision: &Revision) -> bool {
     }
 }
 
-/// With none, there is an outage. A later revision can have replaced every pod of the serving one before it is Ready
-/// itself. Its pods count then, unless there is a sign that the serving revision cannot come back for the canary.
+/// 0 means an outage. A newer revision can have replaced every pod of the serving one before it is Ready itself. Its
+/// pods count then, unless the serving revision looks unable to start.
 fn ready_main_pods(observed: &Observed, now: Timestamp) -> i32 {
     let Some(serving) = observed.history.serving() else { return 0 };
     let of_serving = observed.ready_pods_of(serving).try_into().unwrap_or(i32::MAX);

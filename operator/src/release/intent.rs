@@ -1,11 +1,11 @@
-//! What should run, and who should get traffic. This is all that `plan` knows of a release.
+//! What should run, and who should get traffic. `plan` renders this, and never looks at the state.
 
 use std::collections::BTreeMap;
 
 use appstack::{
     Digest,
-    release::{Phase, Revision},
-    render::ChildKind,
+    release::{CanaryRecord, Exemption, Phase, Revision},
+    render::{self, ChildKind},
     status::Reason,
 };
 
@@ -40,7 +40,7 @@ pub struct Traffic<'a> {
     pub running: Vec<&'a Revision>,
     /// The revision that the canary runs.
     pub candidate: Option<&'a Revision>,
-    /// Of whatever canary pods there are, also those that are on their way out.
+    /// It applies to every canary pod, also to those of a canary that is being removed.
     pub exposure: Exposure,
 }
 
@@ -58,17 +58,14 @@ pub enum Scope {
 
 impl<'a> Intent<'a> {
     pub(super) fn of(state: &State<'a>, observed: &'a Observed) -> Self {
-        let (history, is_suspended) = (&observed.history, observed.stack.spec.is_suspended());
-        let halted = if is_suspended { Scope::Withdrawal } else { Scope::Children };
+        let halted = if observed.stack.spec.is_suspended() { Scope::Withdrawal } else { Scope::Children };
         match state {
             State::InvalidSpec => Self::of_nothing(observed, halted),
             State::Unreadable(Damage::Revision { .. }) | State::WaitingForRestore { .. } => {
                 Self::of_main_pods(observed, halted)
             }
             State::Suspended(_) => {
-                let aborted_in = history.head().and_then(|head| head.record.progress.aborted_in);
-                let is_aborted = aborted_in.is_some() && aborted_in == observed.stack.metadata.generation;
-                let scope = if is_aborted { Scope::Abort } else { Scope::Withdrawal };
+                let scope = if is_aborting(observed) { Scope::Abort } else { Scope::Withdrawal };
                 Self::of_history(observed, unwatched_canary(observed), scope)
             }
             State::Canary(trial) => {
@@ -93,8 +90,15 @@ impl<'a> Intent<'a> {
         let is_undecided =
             |slot: &Slot| serving.is_none() && slot.role.list().is_some() && !workloads.contains_key(&slot.role);
         // A Service that is held to the old pods would not reach the new ones, so the canary must go first.
-        let must_wait = traffic.exposure == Exposure::None
-            && traffic.running[0].main_id() != target.main_id()
+        let is_held = traffic.exposure == Exposure::None && traffic.running[0].main_id() != target.main_id();
+        // While the next fix of an outage waits for approval, the pods of the last one are better than the broken ones.
+        let is_next_fix = |head: &Revision| {
+            head.record.progress.rolled_back_to.is_none()
+                && head != target
+                && head.record.progress.no_canary == Some(Exemption::Outage)
+        };
+        let keeps_last_fix = history.head().is_some_and(is_next_fix) && !observed.is_going_back();
+        let must_wait = (is_held || keeps_last_fix)
             && observed.progress(&Role::Main).is_some_and(|main| main.revision != Some(target.main_id()));
         let left_alone = owned(observed, |slot| is_undecided(slot) || (must_wait && slot.is_workload_of(&Role::Main)));
         Self { workloads, traffic: Some(traffic), left_alone, scope }
@@ -127,7 +131,7 @@ impl<'a> Traffic<'a> {
         canary: Option<(&'a Revision, Exposure)>,
     ) -> Self {
         let (running, candidate) = (running::revisions(observed, target), canary.map(|(revision, _)| revision));
-        // Keeping out a canary that is like the main pods would keep out those too.
+        // The Service keeps pods out by their revision, so it cannot keep out one that main pods run too.
         let may_serve = |template: Option<Digest>| {
             running.iter().chain(&candidate).any(|it| template == Some(it.main_id())) || has_passed(observed, template)
         };
@@ -148,9 +152,33 @@ fn unwatched_canary(observed: &Observed) -> Option<(&Revision, Exposure)> {
     observed.progress(&Role::Canary).filter(|live| live.revision == Some(head.main_id()))?;
     match head.unpassed_canary() {
         // It is paused, or it has failed and stays to be looked at.
-        Some(_) => (!observed.is_going_back()).then_some((head, Exposure::None)),
+        Some(canary) => {
+            (!observed.is_going_back() && can_be_kept_out(observed, head, canary)).then_some((head, Exposure::None))
+        }
         None => still_helps(observed, head).then_some((head, Exposure::Pods)),
     }
+}
+
+/// It cannot if an open Service is no longer written, or if another one selects it and it has no readiness gate.
+fn can_be_kept_out(observed: &Observed, head: &Revision, canary: &CanaryRecord) -> bool {
+    let stack = &observed.stack;
+    let written = stack.spec.has_service().then(|| render::child_name(stack, ChildKind::Service));
+    let mut open = observed.owned().filter_map(LiveChild::selection).filter(|it| it.exposure() != Exposure::None);
+    open.all(|service| Some(&*service.service) == written.as_deref())
+        && !(canary.gated == Some(false) && observed.neighbours.select_canary_of(stack, head))
+}
+
+/// Whether a suspended stack's release was aborted since its spec last changed, or still has pods after an abort.
+fn is_aborting(observed: &Observed) -> bool {
+    let Some((head, target)) = observed.history.head().zip(observed.history.target()) else { return false };
+    let (progress, failure) = (&head.record.progress, head.record.past.failure.as_ref());
+    let is_aborted =
+        progress.rolled_back_to.is_some() && failure.is_some_and(|it| it.reason == Reason::Aborted.as_str());
+    let of_pods = observed.pods.iter().filter(|pod| !pod.is_over).filter_map(|pod| pod.revision);
+    let mut templates = observed.owned().filter_map(LiveChild::template).chain(of_pods);
+    is_aborted
+        && (progress.aborted_in == observed.stack.metadata.generation
+            || templates.any(|it| head.role_of(it).is_some() && target.role_of(it).is_none()))
 }
 
 /// A canary that has passed serves until the main pods have rolled out, unless it may hold the room that they need.

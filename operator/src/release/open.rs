@@ -34,8 +34,13 @@ pub fn next(observed: &Observed, source: Source, now: Timestamp) -> Next<'_> {
     let (is_head, is_serving) = (is(head), is(history.serving()));
     let (canary, no_canary) = approval::opening(observed, &revision, now);
     // Workers wait only for main pods that are being replaced.
-    let deleted = observed.progress(&Role::Main).and_then(|main| main.revision).filter(|_| observed.has_lost_serving());
-    let replaces_main = history.serving().map(Revision::main_id).or(deleted).is_some_and(|it| it != revision.main_id());
+    let replaces_main = match history.serving() {
+        Some(serving) => serving.main_id() != revision.main_id(),
+        None => {
+            observed.has_lost_serving()
+                && !observed.progress(&Role::Main).is_some_and(|it| it.runs_only(revision.main_id()))
+        }
+    };
     let workers_from = (!replaces_main && revision.workers().next().is_some()).then_some(now);
     // Beside a canary, everything else runs the serving revision.
     let workers_on =
@@ -94,7 +99,7 @@ pub fn next(observed: &Observed, source: Source, now: Timestamp) -> Next<'_> {
     Next::Open(Transition { revision, milestone }.into())
 }
 
-/// A first attempt has no pods that an earlier request, or an earlier Secret, could be about.
+/// An attempt inherits the head's log of restarts. A first one takes the present annotation and Secrets as handled.
 pub fn restarts_to_go_on_from(observed: &Observed) -> Restarts {
     let of_head = observed.history.head().map(|head| head.record.past.restarts.clone());
     of_head.unwrap_or_else(|| restarts::seen(observed, &Restarts::default()))

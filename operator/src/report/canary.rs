@@ -2,7 +2,7 @@
 
 use appstack::{
     diagnosis::{Diagnosis, after},
-    release::Revision,
+    release::{Exemption, Revision},
     status::{CanaryStatus, CheckResult, CheckStatus, Reason},
 };
 use k8s_openapi::{
@@ -47,6 +47,10 @@ pub fn verdict(trial: &Trial) -> Verdict {
 /// For a release that has no canary, or whose canary is not watched.
 pub fn waiting(revision: &Revision) -> Verdict {
     match revision.record.progress.no_canary {
+        Some(why @ Exemption::ServingDeleted) => Progressing.because(
+            Reason::WaitingForApproval,
+            format!("{revision} has no canary, because {why}. The children are left as they are while it is {PROMOTE}"),
+        ),
         Some(why) => Progressing.because(
             Reason::WaitingForApproval,
             format!("{revision} has no canary, because {why}. It needs one approval all the same, and is {PROMOTE}"),

@@ -3,12 +3,11 @@
 use appstack::{
     keys,
     release::{Phase, Revision},
-    render::ChildKind,
     status::AppStackStatus,
 };
 use kube::ResourceExt;
 
-use crate::model::{Observed, Outcome};
+use crate::model::{LiveChild, Observed, Outcome, Progress};
 
 /// `status` has the earlier acknowledgements.
 pub fn acknowledge(status: &mut AppStackStatus, observed: &Observed, outcome: &Outcome) {
@@ -21,10 +20,12 @@ pub fn acknowledge(status: &mut AppStackStatus, observed: &Observed, outcome: &O
     let can_abort = |head: &Revision| head.abort_by(stack).is_some() && observed.history.predecessor().is_some();
     let is_restart_due = |head: &Revision| {
         stack.annotations().get(keys::RESTART).is_some_and(|it| head.record.past.restarts.request.as_ref() != Some(it))
-            || outcome.unwritten.keys().any(|slot| slot.kind == ChildKind::Deployment)
+            || observed.owned().any(|live| live.progress().is_some_and(|it| awaits_restart(head, live, it)))
     };
-    // Otherwise a status that has seen a retry is about the attempt or the step that it begins.
-    let is_retry_due = |head: &Revision| stack.spec.is_suspended() && head.record.is_retried_by(stack);
+    // A retry can also be about a step, or a spec that waits. It is pending only if the operator could not act at all.
+    let is_retry_due = |head: &Revision| {
+        (stack.spec.is_suspended() || outcome.release_problem.is_some()) && head.record.is_retried_by(stack)
+    };
     for (key, acknowledged, is_pending) in [
         (keys::PROMOTE, &mut status.observed_promote, can_end.is_some_and(has_step_ahead)),
         (keys::ABORT, &mut status.observed_abort, can_end.is_some_and(can_abort)),
@@ -35,4 +36,8 @@ pub fn acknowledge(status: &mut AppStackStatus, observed: &Observed, outcome: &O
             *acknowledged = stack.annotations().get(key).cloned();
         }
     }
+}
+
+fn awaits_restart(head: &Revision, deployment: &LiveChild, progress: &Progress) -> bool {
+    head.record.last_restart(&deployment.slot.role).map(|restart| restart.at) > progress.restarted_at
 }

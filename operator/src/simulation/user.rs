@@ -68,12 +68,13 @@ impl Cluster {
     }
 
     pub fn delete_serving_revision(&mut self) {
-        if let Some(serving) = self.history().serving() {
+        let has_orphans = self.children.values().any(|(_, live)| live.is_orphan);
+        if let Some(serving) = self.history().serving().filter(|_| !has_orphans) {
             self.delete_kept(&serving.name(&self.stack));
         }
     }
 
-    /// The simulation cannot adopt, so it leaves no orphan whose revision is gone.
+    /// The simulation cannot adopt, so neither this nor a deletion leaves an orphan whose revision is gone.
     pub fn can_orphan(&self) -> bool {
         self.knows(self.deployed(&Role::Main).map(|(template, _)| template))
     }

@@ -1,12 +1,13 @@
 //! Failures that nobody watched, and a Secret's rotation.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::process::Command;
 use std::time::Duration;
 
 use appstack::AppStack;
 use appstack::status::{ConditionType, Reason};
-use appstack_tests::{Exclusive, Run, Sandbox, eventually_within, paths, tool};
+use appstack_tests::{Exclusive, Run, Sandbox, eventually, eventually_within, paths, scrape, tool};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::{Value, json};
@@ -34,7 +35,12 @@ fn set_mode(sandbox: &Sandbox, kind: &str, name: &str, mode: &str) {
 
 /// Has promtool hold the leader's real metrics for five minutes, and evaluate the shipped rules on them.
 fn assert_alerts(sandbox: &Sandbox, expected: &BTreeMap<&str, &str>) {
-    let page = servers::get(&servers::leader(&Sandbox::system()), servers::METRICS_PORT, "/metrics");
+    let (binding, account) = (sandbox.namespace(), format!("--serviceaccount={}:default", sandbox.namespace()));
+    sandbox.kubectl(&["create", "clusterrolebinding", binding, "--clusterrole=appstack-metrics-reader", &account]).ok();
+    let token = sandbox.kubectl(&["create", "token", "default"]).ok().stdout;
+    let secure = SocketAddr::new(servers::ip(&servers::leader(&Sandbox::system())).parse().unwrap(), 8443);
+    let (_, page) =
+        eventually("the metrics", || Some(scrape(secure, Some(token.trim()))).filter(|(code, _)| *code == 200));
     let samples =
         page.lines().filter(|line| line.contains(sandbox.namespace())).filter_map(|line| line.rsplit_once(' '));
     let series: Value =

@@ -1,10 +1,11 @@
 //! Ingresses and routes, with Traefik as their controller.
 
-use appstack::AppStack;
 use appstack::status::{ConditionType, Reason};
+use appstack::{AppStack, keys};
 use appstack_tests::{Sandbox, Tally, Traefik, eventually};
 use k8s_openapi::api::core::v1::Pod;
 use k8s_openapi::api::networking::v1::Ingress;
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::{demo, report};
@@ -45,7 +46,8 @@ fn serving(spec: Value) -> (Sandbox, Traefik) {
 /// A stopping pod can drop requests as well as a starting one.
 #[track_caller]
 fn wait_until_only_two_pods_are_left(sandbox: &Sandbox) {
-    eventually("the other pods to go", || (sandbox.list::<Pod>().len() == 2).then_some(()));
+    let is_running = |pod: &&Pod| pod.labels().contains_key(keys::STACK);
+    eventually("the other pods to go", || (sandbox.list::<Pod>().iter().filter(is_running).count() == 2).then_some(()));
 }
 
 #[track_caller]

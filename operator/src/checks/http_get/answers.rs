@@ -40,6 +40,7 @@ pub struct Comparison {
     good_in_a_row: u32,
     /// It has once answered well enough for traffic.
     is_proven: bool,
+    pub has_seen_a_bad_page: bool,
 }
 
 impl Comparison {
@@ -52,6 +53,7 @@ impl Comparison {
             last_fault: None,
             good_in_a_row: 0,
             is_proven: false,
+            has_seen_a_bad_page: false,
         }
     }
 
@@ -72,6 +74,7 @@ impl Comparison {
         for fault in &faults {
             self.good_in_a_row = if fault.is_none() { self.good_in_a_row.saturating_add(1) } else { 0 };
         }
+        self.has_seen_a_bad_page |= canary.iter().zip(&faults).any(|(answer, fault)| answer.is_ok() && fault.is_some());
         let own = tally(canary.iter().zip(&faults).map(|(answer, fault)| (answer, fault.is_some())));
         self.last_fault = faults.into_iter().flatten().last().or(self.last_fault.take());
         let mut reading = self.judge.weigh(&own, &self.serving(serving), seconds);

@@ -4,7 +4,7 @@ mod answers;
 #[cfg(test)]
 mod tests;
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use appstack::{Digest, HttpCheck};
 use http::header::CONTENT_TYPE;
@@ -31,18 +31,20 @@ pub struct HttpGet {
     warmup: Warmup,
     /// Counts the samples, so that each pod gets its turn.
     turn: usize,
+    /// The canary pods that have given no answer.
+    silent: HashSet<String>,
 }
 
 impl HttpGet {
     pub fn new(check: HttpCheck) -> Self {
-        Self { comparison: Comparison::new(&check), check, warmup: Warmup::default(), turn: 0 }
+        Self { comparison: Comparison::new(&check), check, warmup: Warmup::default(), turn: 0, silent: HashSet::new() }
     }
 
     /// Slow pods get fewer requests, so that the reading is not old by the time it is made.
-    async fn ask_side(&self, targets: &[&Target], side: &Side, sides: &Sides, asker: &Asker) -> Vec<Answer> {
+    async fn ask_side(&self, targets: &[&Target], side: &Side, sides: &Sides, asker: &Asker) -> Vec<(String, Answer)> {
         let (mut answers, began) = (Vec::new(), Instant::now());
         for target in targets.iter().cycle().skip(self.turn % targets.len().max(1)).take(REQUESTS_A_SAMPLE) {
-            answers.push(self.ask(target, side, sides, asker).await);
+            answers.push((target.name.clone(), self.ask(target, side, sides, asker).await));
             if began.elapsed() > Self::PERIOD {
                 break;
             }
@@ -101,6 +103,13 @@ impl Sampler for HttpGet {
             self.ask_side(if is_warm { &warm } else { &cold }, &sides.canary, sides, asker),
             self.ask_side(&serving, &sides.serving, sides, asker),
         );
+        // A pod that is evicted or restarted stops answering before we hear that it is going.
+        let have_gone = !self.silent.is_empty() && self.silent.iter().all(|pod| !sides.canary.names.contains(pod));
+        if have_gone && !self.comparison.has_seen_a_bad_page {
+            (self.comparison, self.silent) = (Comparison::new(&self.check), HashSet::new());
+        }
+        self.silent.extend(canary.iter().filter(|(_, answer)| answer.is_err()).map(|(pod, _)| pod.clone()));
+        let [canary, serving] = [canary, serving].map(|side| side.into_iter().map(|(_, it)| it).collect::<Vec<_>>());
         self.comparison.take_in(&canary, &serving, is_warm, since_last.as_secs_f64())
     }
 }

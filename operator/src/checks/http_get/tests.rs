@@ -162,3 +162,17 @@ async fn an_empty_page_another_type_and_no_answer_are_seen_on_the_wire() {
         sampled(&mut HttpGet::new(typed(json!({"maxSlowdown": 0}))), &sides(&alike, &good), &asker(&[]), 3).await;
     assert_eq!(reading.evidence, Good);
 }
+
+#[tokio::test]
+async fn the_silence_of_a_pod_that_has_gone_is_not_held_against_its_replacement_but_a_bad_page_is() {
+    let (good, serving) = (Server::answering(200, "ok").await, Server::answering(200, "ok").await);
+    let (leaving, broken) = (Server::start(|_| None, "").await, Server::answering(500, "no").await);
+    for (before, is_forgiven) in [(vec![&leaving], true), (vec![&broken, &leaving], false)] {
+        let (mut check, asker) = (HttpGet::new(typed(json!({}))), asker(&[]));
+        for server in before {
+            sampled(&mut check, &sides(server, &serving), &asker, 1).await;
+        }
+        let reading = sampled(&mut check, &sides(&good, &serving), &asker, 5).await;
+        assert_eq!(reading.evidence == Good, is_forgiven, "{reading:?}");
+    }
+}

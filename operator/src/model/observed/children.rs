@@ -101,9 +101,10 @@ impl Observed {
             head.record.origin.previous.or(head.record.progress.rolled_back_to).is_some()
                 || head.record.progress.no_canary == Some(Exemption::ServingDeleted)
         };
-        let is_unknown = |main: &Progress| self.history.with_template(main.revision).is_none();
-        self.history.serving().is_none()
-            && (self.history.head().is_some_and(came_after_one) || self.progress(&Role::Main).is_some_and(is_unknown))
+        let deployed = self.progress(&Role::Main).map(|main| main.revision);
+        let of_pods = self.pods.iter().filter(|pod| !pod.is_over && deployed.is_some()).map(|pod| pod.revision);
+        let has_unknown_pods = deployed.into_iter().chain(of_pods).any(|it| self.history.with_template(it).is_none());
+        self.history.serving().is_none() && (self.history.head().is_some_and(came_after_one) || has_unknown_pods)
     }
 
     pub fn has_canary(&self) -> bool {

@@ -5,6 +5,7 @@ use appstack::{
     diagnosis::{CanaryPod, PodHealth},
     keys,
     release::Exemption,
+    render::ChildKind,
     status::{ConditionType, Reason},
 };
 use kube::ResourceExt;
@@ -40,9 +41,15 @@ fn delete_revisions(bench: &mut Bench, number: i64) {
 
 #[test]
 fn a_canary_in_a_step_has_traffic_only_while_it_is_watched_and_no_more_than_its_share() {
-    let rows: [(&str, Change, &[&str]); 11] = [
+    let rows: [(&str, Change, &[&str]); 13] = [
         ("nothing", |_| {}, &[]),
         ("suspension", |it| it.edit(&json!({"suspend": true, "replicas": 9})), &[HOLD]),
+        (
+            "suspension with a new Service",
+            |it| it.edit(&json!({"suspend": true, "service": {"name": "b"}})),
+            &[NO_CANARY],
+        ),
+        ("suspension beside another Service", suspend_beside_another_service, &[HOLD, NO_CANARY]),
         ("a newer spec that waits", |it| it.edit(&json!({"image": "api:3", "dependsOn": [{"name": "db"}]})), &[HOLD]),
         ("a newer spec", |it| it.edit(&json!({"image": "api:3"})), &[HOLD, NO_CANARY]),
         ("scaling down", |it| it.edit(&json!({"replicas": 1})), &["api: 1 of api:1", "api-canary: 1 of api:2"]),
@@ -59,6 +66,11 @@ fn a_canary_in_a_step_has_traffic_only_while_it_is_watched_and_no_more_than_its_
         bench.decide(1, None);
         assert_eq!(bench.writes(), writes, "after {what}");
     }
+}
+
+fn suspend_beside_another_service(bench: &mut Bench) {
+    bench.add_service(&json!({"selector": {keys::APP_NAME: "api"}}));
+    bench.edit(&json!({"suspend": true}));
 }
 
 fn invalid() -> Vec<Finding> {
@@ -257,4 +269,46 @@ fn an_ownerless_canary_is_removed_and_a_draining_pod_is_not_waited_for() {
     bench.observed.canary_pods =
         vec![PodHealth { canary, is_over: true, stops_by: Some(at(600)), ..PodHealth::default() }];
     assert_eq!(bench.writes(), ["api-canary: 2 of api:3"]);
+}
+
+#[test]
+fn a_step_has_no_traffic_while_the_service_is_missing() {
+    let mut bench = Bench::in_step(&json!({}));
+    bench.observed.children.retain(|child| child.slot.kind != ChildKind::Service);
+    assert!((1..200).all(|second| bench.decide(second, Some(Evidence::Good)).is_none()));
+}
+
+#[test]
+fn taking_out_an_earlier_step_skips_no_approval() {
+    let later = [json!({"percent": 20, "approve": true}), json!({"percent": 30})];
+    let mut bench = Bench::in_step(&steps(&json!([{"percent": 10}, later[0], later[1]])));
+    assert_eq!(bench.watch(5..100, Evidence::Good), Some(60));
+    bench.edit(&steps(&json!(later)));
+    assert_eq!(bench.watch(65..900, Evidence::Good), None);
+    assert_eq!(ready(&bench).0, Reason::WaitingForApproval);
+}
+
+#[test]
+fn main_pods_that_run_the_canarys_template_go_back_before_it_is_tried_again() {
+    let mut bench = Bench::in_step(&json!({}));
+    bench.ask(keys::PROMOTE, None);
+    bench.are_pods_available = false;
+    bench.pass(1, None);
+    bench.edit(&json!({"workers": [{"name": "mail"}]}));
+    bench.decide(2, None);
+    assert_eq!(bench.writes(), ["api: 3 of api:1", NO_CANARY]);
+}
+
+#[test]
+fn the_last_fix_of_an_outage_stays_while_the_next_waits_for_approval() {
+    let mut bench = Bench::stable(&steps(&json!([{"percent": 10, "approve": true}])));
+    lose_main_pods(&mut bench);
+    bench.edit(&json!({"image": "api:2"}));
+    bench.decide(0, None);
+    bench.ask(keys::PROMOTE, None);
+    bench.are_pods_available = false;
+    bench.pass(1, None);
+    bench.edit(&json!({"image": "api:3"}));
+    bench.decide(2, None);
+    assert_eq!((ready(&bench).0, bench.writes()), (Reason::WaitingForApproval, vec![]));
 }

@@ -42,6 +42,8 @@ pub struct Trial<'a> {
     pub stopwatch: Stopwatch,
     /// What the step gives the canary, for as long as the checks can see it.
     offered: Exposure,
+    /// The step gives it traffic by a Service that does not exist.
+    lacks_service: bool,
 }
 
 /// What a step can wait for, in the order in which they open.
@@ -71,7 +73,10 @@ impl<'a> Trial<'a> {
         let step = step.map(|step| Step { seconds: step.seconds(), has_traffic });
         let checks = Checks::of(attempt, attempt.part(&Role::Canary), step, &mut stopwatch);
         let offered = if has_traffic { Exposure::Pods } else { Exposure::None };
-        let mut trial = Self { attempt, record, checks, stopwatch, offered };
+        let lacks_service = has_traffic
+            && observed.owned().all(|child| child.slot.kind != ChildKind::Service)
+            && observed.history.target().is_some_and(|serving| service_reaching(observed, serving, serving).is_some());
+        let mut trial = Self { attempt, record, checks, stopwatch, offered, lacks_service };
 
         let (gate, is_blind) = (trial.gate(), trial.checks.are_blind());
         let watch = &mut trial.stopwatch;
@@ -95,7 +100,7 @@ impl<'a> Trial<'a> {
     pub fn has_traffic(&self) -> bool {
         let observed = self.attempt.observed;
         match self.exposure() {
-            Exposure::Pods if observed.is_routed(Exposure::Pods) => true,
+            Exposure::Pods if observed.is_routed(Exposure::Pods) => !self.lacks_service,
             _ => observed.has_canary() && !observed.is_routed(Exposure::None),
         }
     }
@@ -107,19 +112,27 @@ impl<'a> Trial<'a> {
     /// The first that is closed. With none, the step is over.
     pub fn gate(&self) -> Option<Gate> {
         let has_pods = self.part().is_complete() && self.part().pods().any(|pod| pod.ready_since.is_some());
-        let needs_approval = self.step().is_some_and(|step| step.approve == Some(true));
-        // Once people have been asked, a check that only wants more does not take the question back.
+        let needs_approval = self.needs_approval();
+        let is_routed = self.attempt.observed.is_routed(self.exposure()) && !self.lacks_service;
+        // Once the status has asked for approval, a check that only wants more data does not withdraw the request.
         let overtime = self.checks.first(Effect::Continues).filter(|_| !(self.stopwatch.has_ended && needs_approval));
         let closed = [
             self.lack(),
             (!has_pods).then_some(Gate::Pods),
-            (!self.attempt.observed.is_routed(self.exposure())).then_some(Gate::Routed),
+            (!is_routed).then_some(Gate::Routed),
             self.checks.first(Effect::Holds).or(self.checks.first(Effect::Pauses)).map(Gate::Check),
             (self.seconds_left() > Some(0)).then_some(Gate::Time),
             overtime.map(Gate::Overtime),
             needs_approval.then_some(Gate::Approval),
         ];
         closed.into_iter().flatten().next()
+    }
+
+    /// The steps can be edited under way, so an earlier one may ask for an approval that nobody has given.
+    fn needs_approval(&self) -> bool {
+        let asks = |step: &&CanaryStep| step.approve == Some(true);
+        let given = self.record.promoted.iter().filter(|step| **step > 0).count();
+        self.step().iter().any(asks) || self.steps().iter().take(self.record.step).filter(asks).count() > given
     }
 
     /// What keeps the canary from having pods at all.
@@ -258,12 +271,14 @@ fn stopwatch(attempt: Attempt, record: &CanaryRecord) -> Stopwatch {
     Stopwatch { of, checks, readiness, ..if goes_on { earlier } else { Stopwatch::default() } }
 }
 
-/// The Service can keep the canary out only by selecting the pods of one other revision. One that is being replaced is
-/// no longer written, so it could not keep the canary out at all.
+/// A canary starts only when all main pods run the serving revision, and no Service is left that is being replaced.
+/// Only then can the Service keep it out, by selecting that revision.
 fn has_room(observed: &Observed, revision: &Revision) -> bool {
     let template = Some(revision.main_id());
     if let Some(own) = observed.progress(&Role::Canary) {
-        return own.revision == template && !observed.is_going_back();
+        let main = observed.progress(&Role::Main).map(|main| main.revision);
+        let is_alone = main != Some(template) && observed.pods_of(revision).next().is_none();
+        return own.revision == template && is_alone && !observed.is_going_back();
     }
     let Some((serving, main)) = observed.history.target().zip(observed.progress(&Role::Main)) else { return false };
     let wanted = service_reaching(observed, serving, serving).map(|service| service.name);

@@ -134,7 +134,7 @@ impl Witness {
                 let other_service = cluster.has_other_service && cluster.deployed(&Role::Canary).is_none();
                 notes.asked = Asked { approval, other_service, ..Asked::default() };
                 notes.requests_when_opened = self.requests;
-                notes.may_have_workers |= is_first || shared.contains(&revision.main_id());
+                notes.may_have_workers |= cluster.history().serving().is_none() || shared.contains(&revision.main_id());
             }
             Milestone::CanaryAdvanced if notes.phase != Phase::Failed => notes.check_advance(revision, cluster)?,
             Milestone::RolledBack
@@ -257,7 +257,10 @@ impl Witness {
             // Scaling a revision that works is no release, and has no deadline.
             let has_pods = |role| cluster.deployed(role).is_some_and(|(_, desired)| desired > 0);
             let mut with_pods = self.deployed.iter().filter(|(role, _)| has_pods(role));
-            let has_worked = with_pods.all(|(_, template)| self.have_had_a_ready_pod.contains(template));
+            let stable = || self.attempts.values().filter(|notes| notes.has_been(Milestone::Stable));
+            let was_stable = |template| stable().any(|notes| notes.templates.values().any(|it| it == template));
+            let has_worked =
+                with_pods.all(|(_, template)| self.have_had_a_ready_pod.contains(template) || was_stable(template));
             ensure!(has_worked && cluster.stack.is(ConditionType::Degraded), "the release does not end");
         }
         Ok(())

@@ -44,8 +44,7 @@ pub fn check_always(attempts: &Attempts, cluster: &Cluster) -> Result<()> {
 /// These hold whenever the operator is up, has nothing left to do, and none of its writes is refused.
 pub fn check_at_rest(attempts: &Attempts, cluster: &Cluster, is_asking: bool) -> Result<()> {
     let (other, is_suspended) = (cluster.other_service(), cluster.stack.spec.is_suspended());
-    // A readiness gate would replace the canary's pods, which a suspension does not allow.
-    let by_other = reached(cluster, &Role::Canary, other.as_ref()).filter(|pod| pod.is_gated || is_asking);
+    let by_other = reached(cluster, &Role::Canary, other.as_ref());
     let main_size = cluster.deployed(&Role::Main).map_or(0, |(_, desired)| desired).try_into()?;
     for pod in reached(cluster, &Role::Canary, cluster.service()).chain(by_other) {
         let has_passed = |notes: &Notes| notes.trial.is_none();

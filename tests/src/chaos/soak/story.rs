@@ -65,7 +65,7 @@ impl Story {
     pub fn of(seed: u64, length: usize) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let first = Application { window_seconds: rng.u8(..2) * 4, needs_approval: rng.bool(), ..Application::FIRST };
-        let (mut latest, mut is_suspended) = (first, false);
+        let (mut latest, mut is_suspended, mut has_just_released) = (first, false, false);
         let mut step = || {
             let action = match rng.u8(..24) {
                 0 => Action::Plugin("abort"),
@@ -74,16 +74,18 @@ impl Story {
                 3 => Action::Evict,
                 4 => Action::EraseStatus,
                 5 => Action::Plugin("undo"),
-                6..9 if is_suspended || rng.bool() => {
+                // Right after a release that waits for approval, it is likely to meet a canary in its step.
+                draw if draw < 8 || (draw < 14 && (is_suspended || has_just_released)) => {
                     is_suspended = !is_suspended;
                     Action::Plugin(if is_suspended { "suspend" } else { "resume" })
                 }
-                9..13 if first.needs_approval => Action::Approve,
+                8..12 if first.needs_approval => Action::Approve,
                 _ => {
                     latest = latest.edited(rng);
                     Action::Apply(latest)
                 }
             };
+            has_just_released = matches!(action, Action::Apply(it) if it.needs_approval && it.main == Quality::Right);
             let pause = Duration::from_millis([0, 200, 1000, 3000, 6000, 8000, 10_000, 18_000][rng.usize(..8)]);
             Step { faults: [(); 3].map(|()| Fault::any(rng)), action, pause }
         };

@@ -75,8 +75,8 @@ fn a_dependency_that_is_down_for_both_sides_holds_the_canary_until_it_is_back() 
     database(1);
 
     wait_until(&sandbox, "the hold to end", |stack| !stack.is(ConditionType::Degraded));
-    assert!(traffic.stop().failed > 0);
     assert_eq!(wait_for_verdict(&sandbox).status.unwrap().last_failure, None);
+    assert!(traffic.stop().failed > 0);
 }
 
 #[test]

@@ -8,9 +8,10 @@ mod undone;
 
 use std::time::{Duration, Instant};
 
-use appstack::{AppStack, status::ConditionType};
+use appstack::{AppStack, keys, status::ConditionType};
 use appstack_tests::{Sandbox, eventually, eventually_within};
 use k8s_openapi::api::core::v1::Pod;
+use kube::ResourceExt;
 use serde_json::{Value, json};
 
 use crate::demo;
@@ -56,9 +57,10 @@ fn serving(spec: Value) -> Sandbox {
     sandbox
 }
 
-/// The names and restart counts of the pods that are not being deleted.
+/// The names and restart counts of the pods that are neither being deleted nor kept for their log.
 fn pods(sandbox: &Sandbox) -> Vec<(String, i64)> {
     let pods = sandbox.list::<Pod>().into_iter().filter(|pod| pod.metadata.deletion_timestamp.is_none());
+    let pods = pods.filter(|pod| !pod.labels().contains_key(keys::FAILED_OF));
     let restarts = |pod: &Pod| json!(pod.status)["containerStatuses"][0]["restartCount"].as_i64().unwrap_or(0);
     pods.map(|pod| (pod.metadata.name.clone().unwrap(), restarts(&pod))).collect()
 }

@@ -30,7 +30,10 @@ fn a_crashing_and_a_good_release_fail_no_request([first, second]: [Value; 2], fi
         sandbox.wait_for("web", &format!("have {value} at {field}"), |service: &Service| {
             json!(service.spec).pointer(field) == Some(value)
         });
-        eventually("the other pods to go", || (sandbox.list::<Pod>().len() == 2).then_some(()));
+        let is_running = |pod: &&Pod| pod.labels().contains_key(keys::STACK);
+        eventually("the other pods to go", || {
+            (sandbox.list::<Pod>().iter().filter(is_running).count() == 2).then_some(())
+        });
     };
     let traffic = sandbox.light_traffic("web");
 
