@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
-use appstack::release::Record;
+use appstack::release::{Exemption, Record};
 use appstack::status::ConditionType;
 use appstack::{AppStack, keys};
 use k8s_openapi::api::apps::v1::{ControllerRevision, Deployment, ReplicaSet};
@@ -135,7 +135,9 @@ impl Witness {
         for main in templates {
             let before = revisions.iter().rfind(|it| version(*it) < version(main) && runs(main, it));
             let record = before.map(|revision| Record::read(revision.annotations())).transpose()?;
-            let canary = record.and_then(|record| record.progress.canary);
+            // A release that leaves the main pods alone can wait for approval while they are restarted.
+            let progress = record.map(|it| it.progress).filter(|it| it.no_canary != Some(Exemption::SameMainPods));
+            let canary = progress.and_then(|progress| progress.canary);
             ensure!(canary.is_none_or(|it| it.passed_at.is_some()), "the main pods went ahead of their canary");
         }
         let verdicts = stacks
