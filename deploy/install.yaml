@@ -3963,7 +3963,7 @@ metadata:
   labels:
     app.kubernetes.io/name: appstack
     app.kubernetes.io/component: operator
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -4009,7 +4009,7 @@ spec:
               app.kubernetes.io/component: operator
       containers:
         - name: operator
-          image: "localhost/appstack-operator:0.2.0"
+          image: "localhost/appstack-operator:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - --metrics-bind-address=:8080
@@ -4059,7 +4059,7 @@ metadata:
   labels:
     app.kubernetes.io/name: appstack
     app.kubernetes.io/component: webhook
-    app.kubernetes.io/version: "0.2.0"
+    app.kubernetes.io/version: "0.3.0"
 spec:
   replicas: 2
   strategy:
@@ -4105,7 +4105,7 @@ spec:
               app.kubernetes.io/component: webhook
       containers:
         - name: webhook
-          image: "localhost/appstack-webhook:0.2.0"
+          image: "localhost/appstack-webhook:0.3.0"
           imagePullPolicy: IfNotPresent
           args:
             - --metrics-bind-address=:8080

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::{
-    Finding, Findings,
+    AppStackSpec, Finding, Findings,
     path::{Path, SPEC},
     quantity::{MAX_DIGITS, is_extreme},
     schema,
@@ -34,7 +34,6 @@ const MAX_MAPPINGS: usize = 12_000;
 const MAX_COPIED_MAPPINGS: usize = 50_000;
 const MAX_COPIED_KIBIBYTES: usize = 8 << 10;
 const COPIED_SIZE: &str = "KiB once each process has its copy of the pod";
-const PROCESSES: [&str; 4] = ["preDeploy", "postDeploy", "workers", "cronJobs"];
 
 /// For a spec of so many bytes as JSON. This one is etcd's, and so holds for every stack.
 pub fn check_size(bytes: usize) -> Option<Finding> {
@@ -100,7 +99,7 @@ struct Census {
 fn excesses(spec: &Value) -> Excesses {
     let (mut all, mut processes) = (Census::default(), Census::default());
     all.count(spec, &SPEC);
-    let lists = PROCESSES.map(|list| spec[list].as_array().map_or(&[][..], Vec::as_slice));
+    let lists = AppStackSpec::PROCESS_LISTS.map(|list| spec[list].as_array().map_or(&[][..], Vec::as_slice));
     for process in lists.into_iter().flatten() {
         processes.count(process, &SPEC);
     }

@@ -2,10 +2,11 @@
 
 use std::{fmt, io::ErrorKind, sync::Arc, time::Duration};
 
-use http::{HeaderMap, Method, Request, StatusCode, header};
+use http::{HeaderMap, Method, Request, StatusCode, Uri, header};
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper_util::rt::TokioIo;
+use kube::{Config, client::ConfigExt};
 use rustls::{ClientConfig, pki_types::ServerName};
 use tokio::{
     io::{AsyncRead, AsyncWrite},
@@ -19,10 +20,14 @@ use tokio_util::task::AbortOnDropHandle;
 const CONNECT_WITHIN: Duration = Duration::from_secs(3);
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
-pub struct Call<'a> {
+pub struct Server {
     pub host: String,
     pub port: u16,
-    pub tls: Option<&'a Arc<ClientConfig>>,
+    pub tls: Option<Arc<ClientConfig>>,
+}
+
+pub struct Call<'a> {
+    pub server: &'a Server,
     pub path: String,
     pub headers: HeaderMap,
     /// With one it is a POST, and otherwise a GET.
@@ -55,24 +60,40 @@ pub enum Failure {
     TooLarge,
 }
 
+impl Server {
+    /// With no `authorities`, it trusts those of the system.
+    pub fn at(url: &Uri, authorities: Option<Vec<Vec<u8>>>) -> kube::Result<Self> {
+        let mut config = Config::new(url.clone());
+        config.root_cert = authorities;
+        let tls = (url.scheme_str() == Some("https")).then(|| config.rustls_client_config()).transpose()?;
+        Ok(Self {
+            host: url.host().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
+            port: url.port_u16().unwrap_or(if tls.is_some() { 443 } else { 80 }),
+            tls: tls.map(Arc::new),
+        })
+    }
+}
+
 impl Call<'_> {
     /// The `Host` that is sent.
     pub fn authority(&self) -> String {
+        let Server { host, port, .. } = self.server;
         match self.headers.get(header::HOST).and_then(|host| host.to_str().ok()) {
             Some(host) => host.to_owned(),
-            None if self.host.contains(':') => format!("[{}]:{}", self.host, self.port),
-            None => format!("{}:{}", self.host, self.port),
+            None if host.contains(':') => format!("[{host}]:{port}"),
+            None => format!("{host}:{port}"),
         }
     }
 
     pub async fn send(&self) -> Result<Response, Failure> {
-        let stream = match timeout(CONNECT_WITHIN, TcpStream::connect((&*self.host, self.port))).await {
+        let Server { host, port, tls } = self.server;
+        let stream = match timeout(CONNECT_WITHIN, TcpStream::connect((&**host, *port))).await {
             Ok(Ok(stream)) => stream,
             Ok(Err(error)) if error.kind() == ErrorKind::ConnectionRefused => return Err(Failure::Refused),
             _ => return Err(Failure::Unreachable),
         };
-        let Some(tls) = self.tls else { return self.exchange(stream).await };
-        let name = ServerName::try_from(self.host.clone()).map_err(|_| Failure::Unreachable)?;
+        let Some(tls) = tls else { return self.exchange(stream).await };
+        let name = ServerName::try_from(host.clone()).map_err(|_| Failure::Unreachable)?;
         // Boxed, or every check would have room for the state of TLS.
         Box::pin(async move {
             let securing = timeout(CONNECT_WITHIN, TlsConnector::from(Arc::clone(tls)).connect(name, stream)).await;

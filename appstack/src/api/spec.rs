@@ -142,6 +142,20 @@ impl AppStackSpec {
         Stage::ALL.into_iter().flat_map(|stage| self.steps(stage))
     }
 
+    /// The fields that list processes.
+    pub const PROCESS_LISTS: [&str; 4] = ["preDeploy", "postDeploy", "workers", "cronJobs"];
+
+    /// Each of those fields, with its processes.
+    pub fn process_lists(&self) -> [(&'static str, Vec<&Process>); 4] {
+        let [before, after, workers, cron_jobs] = Self::PROCESS_LISTS;
+        [
+            (before, self.steps(Stage::PreDeploy).iter().collect()),
+            (after, self.steps(Stage::PostDeploy).iter().collect()),
+            (workers, self.workers().iter().map(|it| &it.process).collect()),
+            (cron_jobs, self.cron_jobs().iter().map(|it| &it.process).collect()),
+        ]
+    }
+
     pub fn has_steps(&self) -> bool {
         self.all_steps().next().is_some()
     }

@@ -149,6 +149,6 @@ impl History {
 impl Revision {
     /// Its canary, until that has passed. A release that only waits for approval has one with no pods.
     pub fn unpassed_canary(&self) -> Option<&CanaryRecord> {
-        self.record.progress.canary.as_ref().filter(|canary| canary.passed_at.is_none())
+        self.record.progress.canary.as_deref().filter(|canary| canary.passed_at.is_none())
     }
 }

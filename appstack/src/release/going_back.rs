@@ -35,7 +35,7 @@ pub fn objection(status: &AppStackStatus, history: &History, target: &Revision) 
             && it.record.progress.phase != Phase::Failed
             && is_target(history.get(it.record.origin.previous))
     };
-    let successor = history.revisions().iter().find(is_successor).and_then(|it| it.record.progress.canary.as_ref());
+    let successor = history.revisions().iter().find(is_successor).and_then(|it| it.record.progress.canary.as_deref());
     let is_passed_now =
         |it: &Objection| watch.iter().flat_map(|watch| &watch.doubts).all(|doubt| doubt.name != it.check);
     let of_way_back = tried.iter().flat_map(|tried| &tried.canary.checks).filter_map(as_way_back);

@@ -154,13 +154,13 @@ impl History {
     }
 
     pub fn last_failure(&self) -> Option<&Failure> {
-        self.last_failed()?.record.past.failure.as_ref()
+        self.last_failed()?.record.past.failure.as_deref()
     }
 
     /// The pod that is kept for the last failure's log, until a later release is stable.
     pub fn failed_pod(&self) -> Option<&FailedPod> {
         let record = &self.last_failed()?.record;
-        let failed = record.past.failure.as_ref()?.revision;
+        let failed = record.past.failure.as_deref()?.revision;
         let is_past = self.0.iter().any(|it| it.number > failed && it.record.progress.phase == Phase::Stable);
         record.past.failed_pod.as_ref().filter(|_| !is_past)
     }
@@ -169,7 +169,7 @@ impl History {
         self.0
             .iter()
             .filter(|revision| revision.record.past.failure.is_some())
-            .max_by_key(|revision| revision.record.past.failure.as_ref().map(|failure| failure.revision))
+            .max_by_key(|revision| revision.record.past.failure.as_deref().map(|failure| failure.revision))
     }
 
     /// The revisions beyond `limit` earlier ones that no rollback, pod or `lastFailure` could need.

@@ -112,6 +112,11 @@ impl Ledger {
         self.runs.iter().filter(|run| run.main == main).find_map(|run| run.digest)
     }
 
+    /// Pins a revision to that code, unless it is pinned already.
+    pub fn pin(&self, revision: &mut Revision) {
+        revision.record.past.image_digest = revision.record.past.image_digest.or(self.digest_for(revision.main_id()));
+    }
+
     /// The steps that later revisions have started since `revision` was released, the oldest first.
     pub fn runs_since<'a>(&'a self, revision: &'a Revision) -> impl Iterator<Item = &'a StepRun> {
         self.runs.iter().filter(|run| run.main != revision.main_id() && run.at >= revision.record.origin.opened_at)

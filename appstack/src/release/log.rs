@@ -77,7 +77,7 @@ impl Record {
     /// on the main Deployment while the canary ran.
     pub fn last_restart(&self, role: &Role) -> Option<&Restart> {
         // An upgrade must not replace the pods of a canary that 0.2.0 began.
-        let follows_main = self.progress.canary.as_ref().is_some_and(|canary| canary.gated.is_some());
+        let follows_main = self.progress.canary.as_deref().is_some_and(|canary| canary.gated.is_some());
         self.past.restarts.log.iter().rfind(|restart| match role {
             Role::Main => !restart.direct && restart.main,
             Role::Canary if restart.direct => follows_main && restart.main && restart.at > self.origin.opened_at,
@@ -100,8 +100,8 @@ impl Revision {
             opened_at: record.origin.opened_at,
             previous: record.origin.previous,
             phase: record.progress.phase,
-            failure: record.past.failure.filter(|failure| failure.revision == self.number),
-            canary: record.progress.canary,
+            failure: record.past.failure.filter(|failure| failure.revision == self.number).map(|it| *it),
+            canary: record.progress.canary.map(|it| *it),
             no_canary: record.progress.no_canary,
             image_digest: record.past.image_digest,
         }])

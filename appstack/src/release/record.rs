@@ -38,7 +38,7 @@ pub enum Trigger {
     Adoption,
 }
 
-/// Its parts are stored as one flat object.
+/// Its parts are stored as one flat object. What few records have is boxed, since the operator holds them all.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Record {
     #[serde(flatten)]
@@ -98,7 +98,7 @@ pub struct Progress {
     pub phase: Phase,
     /// Nothing that pods did before this counts against the attempt.
     pub clocks_from: Timestamp,
-    pub canary: Option<CanaryRecord>,
+    pub canary: Option<Box<CanaryRecord>>,
     /// Why it has none, though the spec asks for canaries.
     pub no_canary: Option<Exemption>,
     /// The value of the stack's abort annotation that has been acted on, or that came too early.
@@ -147,7 +147,7 @@ pub struct Past {
     pub waived_checks: Vec<String>,
     /// How long its slowest pod took to turn ready.
     pub startup_seconds: Option<i64>,
-    pub failure: Option<Failure>,
+    pub failure: Option<Box<Failure>>,
     /// The pod whose log explains the failure. It may be gone.
     pub failed_pod: Option<FailedPod>,
     /// A container's output, which 0.2.0 stored. It can hold a secret, so the next write of the record drops it.

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::structural;
 use crate::{
-    Finding, Findings,
+    AppStackSpec, Finding, Findings,
     path::{Path, SPEC},
 };
 
@@ -127,7 +127,7 @@ pub fn check_overrides(spec: &Value) -> Vec<Finding> {
             findings.extend(findings_of(&OVERRIDE_SHAPE, &process["override"], &path.field("override")));
         }
     };
-    for list in ["preDeploy", "postDeploy", "workers", "cronJobs"] {
+    for list in AppStackSpec::PROCESS_LISTS {
         for (index, process) in spec[list].as_array().into_iter().flatten().enumerate() {
             check(process, &SPEC.field(list).index(index));
         }

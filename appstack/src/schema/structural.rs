@@ -39,12 +39,10 @@ pub fn spec() -> Value {
     remove(&mut pod["properties"], "ephemeralContainers");
     pod["properties"]["containers"]["description"] = json!("Sidecars, placed after the main container.");
     // The fields of the same names at the top describe what is inside these.
-    for list in ["preDeploy", "postDeploy", "workers", "cronJobs"] {
+    for list in AppStackSpec::PROCESS_LISTS {
         let fields = spec["properties"][list]["items"]["properties"].as_object_mut();
         fields.into_iter().flat_map(Map::values_mut).for_each(undescribe_inside);
-    }
-    // A check's command takes the check's name. Every other process has its own.
-    for list in ["preDeploy", "postDeploy", "workers", "cronJobs"] {
+        // A check's command takes the check's name. Every other process has its own.
         spec["properties"][list]["items"]["required"] = json!(["name"]);
     }
     let job = &mut spec["properties"]["rollout"]["properties"]["canary"]["properties"]["checks"]["items"]["properties"]

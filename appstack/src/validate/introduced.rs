@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::EnvVar;
 use kube::ResourceExt;
 
 use crate::{
-    AppStack, AppStackSpec, Finding, FindingKind, Findings, Stage,
+    AppStack, AppStackSpec, Finding, FindingKind, Findings,
     finding::quote,
     path::{Path, SPEC},
 };
@@ -56,12 +56,7 @@ fn mistakes(spec: &AppStackSpec) -> Vec<Mistake> {
             }
         }
     }
-    for (list, processes) in [
-        ("preDeploy", Vec::from_iter(spec.steps(Stage::PreDeploy))),
-        ("postDeploy", Vec::from_iter(spec.steps(Stage::PostDeploy))),
-        ("workers", spec.workers().iter().map(|worker| &worker.process).collect()),
-        ("cronJobs", spec.cron_jobs().iter().map(|cron_job| &cron_job.process).collect()),
-    ] {
+    for (list, processes) in spec.process_lists() {
         for (index, process) in processes.into_iter().enumerate() {
             let env = process.env.as_deref().unwrap_or_default();
             found.extend(early_references(&process.name, &SPEC.field(list).index(index), env, of_main));

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{container, name};
 use crate::{
-    AppStack, AppStackSpec, FindingKind, Findings, Override, Stage,
+    AppStack, AppStackSpec, FindingKind, Findings, Override,
     finding::quote,
     json,
     path::Path,
@@ -52,13 +52,7 @@ pub fn check_removals(old: Option<&AppStack>, new: &AppStack, findings: &mut Fin
 
 /// Each process that removes something: its path, its name, and what it removes.
 fn removals(spec: &AppStackSpec) -> impl Iterator<Item = (String, &str, &[String])> {
-    let lists = [
-        ("preDeploy", Vec::from_iter(spec.steps(Stage::PreDeploy))),
-        ("postDeploy", Vec::from_iter(spec.steps(Stage::PostDeploy))),
-        ("workers", spec.workers().iter().map(|it| &it.process).collect()),
-        ("cronJobs", spec.cron_jobs().iter().map(|it| &it.process).collect()),
-    ];
-    let listed = lists.into_iter().flat_map(|(list, processes)| {
+    let listed = spec.process_lists().into_iter().flat_map(|(list, processes)| {
         processes.into_iter().enumerate().map(move |(index, it)| (format!("spec.{list}[{index}]"), &*it.name, it))
     });
     let of_checks = spec.checks().iter().enumerate().filter_map(|(index, check)| {

@@ -46,14 +46,10 @@ pub fn check(old: &AppStack, new: &AppStack, findings: &mut Findings) {
 
 /// Two Deployments or CronJobs would do one process's work, and status could not tell them apart.
 fn check_child_names(old: &AppStack, new: &AppStack, findings: &mut Findings) {
-    fn lists(stack: &AppStack) -> [(&'static str, Vec<&Process>); 2] {
-        [
-            ("workers", stack.spec.workers().iter().map(|it| &it.process).collect()),
-            ("cronJobs", stack.spec.cron_jobs().iter().map(|it| &it.process).collect()),
-        ]
-    }
     let stack = new.name_any();
-    for ((list, before), (_, after)) in lists(old).into_iter().zip(lists(new)) {
+    let ([.., old_workers, old_cron_jobs], [.., workers, cron_jobs]) =
+        (old.spec.process_lists(), new.spec.process_lists());
+    for ((_, before), (list, after)) in [(old_workers, workers), (old_cron_jobs, cron_jobs)] {
         for (index, process) in after.into_iter().enumerate() {
             let (child, path) = (process.child_name(&stack), SPEC.field(list));
             let is_moved = |earlier: &&Process| (earlier.name == process.name) != (earlier.child_name(&stack) == child);

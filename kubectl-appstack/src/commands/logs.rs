@@ -127,7 +127,7 @@ pub async fn run(mut args: Args, connection: &Flags) -> Result<()> {
 
 async fn print_kept(cluster: &Cluster, stack: &Stack, failure: &Failure) -> Result<()> {
     let history = cluster.revisions(stack).await?.history;
-    let failed = history.revisions().iter().find(|revision| revision.record.past.failure.as_ref() == Some(failure));
+    let failed = history.revisions().iter().find(|revision| revision.record.past.failure.as_deref() == Some(failure));
     let log = match failed {
         Some(failed) => cluster.failed_log(failed, None).await?,
         None => None,

@@ -20,6 +20,8 @@ mod tests;
 mod tidy;
 mod whole;
 
+use std::collections::HashSet;
+
 use appstack::render::ChildKind;
 use serde_json::Value;
 
@@ -49,11 +51,19 @@ pub struct Conversion {
     keeps_container_name: bool,
     /// Why it can be nothing but another stack's worker.
     needs_a_deployment: Vec<String>,
-    /// What stays outside and why, and what a later edit could gain.
-    pub hints: Vec<String>,
+    /// What stays outside and why. It holds also if the Deployment becomes another stack's worker.
+    outside: Vec<String>,
+    /// What changes, and what a later edit could gain.
+    hints: Vec<String>,
 }
 
 impl Conversion {
+    /// Each once.
+    pub fn hints(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        self.outside.iter().chain(&self.hints).filter(|hint| seen.insert(*hint)).cloned().collect()
+    }
+
     /// Whether a scaler outside the stack decides how many pods it has.
     pub fn is_scaled_from_outside(&self) -> bool {
         self.scalers.iter().any(|(scaler, _)| scaler.sets_replicas())
@@ -110,7 +120,7 @@ fn stack_or_worker(objects: &[Value], deployment: usize, preferred: Option<&str>
         return Err(vec![owner]);
     }
     let (mut draft, mut hints) = Draft::of(workload)?;
-    let (mut absorbed, mut declined) = (vec![(ChildKind::Deployment, deployment)], Vec::new());
+    let (mut absorbed, mut declined, mut outside) = (vec![(ChildKind::Deployment, deployment)], Vec::new(), Vec::new());
     let neighbours = || objects.iter().enumerate().filter(|(_, object)| object::are_neighbours(object, workload));
 
     for kind in ChildKind::ALL.into_iter().skip(1) {
@@ -126,7 +136,7 @@ fn stack_or_worker(objects: &[Value], deployment: usize, preferred: Option<&str>
                 Ok(()) => absorbed.push((kind, index)),
                 Err(why) => {
                     declined.push(index);
-                    hints.push(format!("{} stays outside the stack: {why}", title(object)));
+                    outside.push(format!("{} stays outside the stack: {why}", title(object)));
                 }
             }
         }
@@ -151,7 +161,7 @@ fn stack_or_worker(objects: &[Value], deployment: usize, preferred: Option<&str>
             scalers.push((scaler, index));
             hints.push(format!("{} now scales the stack, in place of its Deployment", title(object)));
             match keda::check(object, objects) {
-                Ok(unchecked) => hints.extend(unchecked),
+                Ok(unchecked) => outside.extend(unchecked),
                 Err(why) => needs_a_deployment.push(why),
             }
         }
@@ -173,6 +183,7 @@ fn stack_or_worker(objects: &[Value], deployment: usize, preferred: Option<&str>
         scalers,
         declined,
         needs_a_deployment,
+        outside,
         hints,
     })
 }

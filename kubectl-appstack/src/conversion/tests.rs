@@ -87,7 +87,7 @@ fn keda_is_refused_whatever_it_would_read_from_the_pods() {
         let mut objects = shop();
         objects.push(json!({"kind": "ScaledObject", "metadata": {"name": "q"}, "spec": scaled}));
         objects.extend(spec.map(|spec| json!({"kind": kind, "metadata": {"name": "login"}, "spec": spec})));
-        converted(&objects, "api").map(|conversion| conversion.hints.join("; ")).map_err(|why| why.join("; "))
+        converted(&objects, "api").map(|conversion| conversion.hints().join("; ")).map_err(|why| why.join("; "))
     };
     let workload = json!({"podIdentity": {"provider": "aws", "identityOwner": "workload"}});
     let eks = json!({"podIdentity": {"provider": "aws-eks"}});
@@ -156,8 +156,8 @@ spec: {defaultBackend: {service: {name: api-node}}}
     for found in &all.conversions {
         let expected = converted(&objects, name_of(&found.stack)).unwrap();
         assert_eq!(
-            (&found.stack, &found.absorbed, &found.hints),
-            (&expected.stack, &expected.absorbed, &expected.hints)
+            (&found.stack, &found.absorbed, &found.hints()),
+            (&expected.stack, &expected.absorbed, &expected.hints())
         );
     }
 }

@@ -52,7 +52,7 @@ pub fn adoption(objects: &[Value], conversion: &Conversion, manager: Option<&Man
         )),
     });
     plan(&actions)
-        .then(hints(name, &conversion.hints))
+        .then(hints(name, &conversion.hints()))
         .then(danger.as_deref().map(warning).into_iter().collect::<Text>())
 }
 
@@ -62,7 +62,7 @@ pub fn conversions(Converted { manifests, conversions, leftovers, taken_in }: &C
         return Line::from("The input has no Deployment of apps/v1 and no Rollout, so it is printed as it is.").into();
     }
     let of_stacks = conversions.iter().flat_map(|conversion| {
-        let hints = conversion.hints.iter().cloned().chain(count_hint(conversion));
+        let hints = conversion.hints().into_iter().chain(count_hint(conversion));
         hints.map(|hint| (name_of(&conversion.stack).to_owned(), hint))
     });
     let (mut places, mut said) = (HashMap::new(), Vec::new());

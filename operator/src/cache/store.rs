@@ -43,7 +43,8 @@ pub struct Store<P: Projection> {
 }
 
 struct State<P> {
-    entries: HashMap<Key, Entry<P>>,
+    /// Boxed, since up to half of a table's places are empty.
+    entries: HashMap<Key, Box<Entry<P>>>,
     by_stack: BTreeSet<(Key, Arc<str>)>,
     /// The resource version that the watch has reached.
     reached: u64,
@@ -210,14 +211,14 @@ impl<P: Projection> State<P> {
             _ => vec![entry.stack.clone()],
         };
         self.by_stack.insert((entry.stack.clone(), Arc::clone(&key.name)));
-        self.entries.insert(key, entry);
+        self.entries.insert(key, entry.into());
         concerned
     }
 
     fn remove(&mut self, key: &Key) -> Option<Entry<P>> {
         let entry = self.entries.remove(key)?;
         self.by_stack.remove(&(entry.stack.clone(), Arc::clone(&key.name)));
-        Some(entry)
+        Some(*entry)
     }
 }
 

@@ -22,7 +22,7 @@ use super::{
     sides::{Side, Sides},
 };
 use crate::model::Target;
-use crate::outbound::{Call, Failure, Response};
+use crate::outbound::{Call, Failure, Response, Server};
 
 /// Enough for one page from each pod, beside an `httpGet`.
 const REQUESTS_AT_ONCE: usize = 12;
@@ -109,17 +109,17 @@ impl Asker {
     ) -> Result<Arrival<'_>, Silence> {
         let port = visit.request.port.or(side.first_port.as_ref());
         let socket = target.socket(port).map_err(Silence::Barred)?;
+        let tls = visit.request.is_https.then(|| Arc::clone(&self.settings.pod_tls));
+        let server = Server { host: socket.ip().to_string(), port: socket.port(), tls };
         let mut get = Call {
+            server: &server,
             body: None,
-            host: socket.ip().to_string(),
-            port: socket.port(),
-            tls: visit.request.is_https.then_some(&self.settings.pod_tls),
             path: visit.request.path.to_owned(),
             headers: headers(&visit.request, target, socket.port(), sides),
             timeout: visit.timeout,
             max_bytes: visit.max_bytes,
         };
-        let is_https = get.headers.get(FORWARDED_PROTO).map_or(get.tls.is_some(), |scheme| scheme == "https");
+        let is_https = get.headers.get(FORWARDED_PROTO).map_or(visit.request.is_https, |scheme| scheme == "https");
         let follows = visit.purpose != Purpose::Get { follows_redirects: false };
         let (permits, mut began, mut redirects) = (self.permits().await, None, 0);
         loop {

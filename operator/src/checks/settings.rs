@@ -10,7 +10,7 @@ use kube::{Config, client::ConfigExt};
 use rustls::ClientConfig;
 use tokio::sync::{Mutex, Semaphore};
 
-use crate::model::Network;
+use crate::{model::Network, outbound::Server};
 
 /// Of all stacks together.
 const REQUESTS_AT_ONCE: usize = 256;
@@ -48,8 +48,9 @@ pub struct Settings {
 }
 
 pub(super) struct Prometheus {
-    pub url: Uri,
-    pub tls: Option<Arc<ClientConfig>>,
+    pub server: Server,
+    /// The path of its URL.
+    pub prefix: String,
     pub token_file: Option<PathBuf>,
 }
 
@@ -65,12 +66,10 @@ impl Args {
                     pem::parse_many(fs::read(&file).with_context(|| format!("cannot read {}", file.display()))?)?;
                 anyhow::Ok(certificates.into_iter().map(pem::Pem::into_contents).collect())
             });
-            let mut config = Config::new(url.clone());
-            config.root_cert = authorities.transpose()?;
-            let tls = (url.scheme_str() == Some("https")).then(|| config.rustls_client_config()).transpose();
-            let tls =
-                tls.context("cannot trust Prometheus; name its authority with --prometheus-ca-file")?.map(Arc::new);
-            Ok(Prometheus { url, tls, token_file: self.prometheus_token_file })
+            let server = Server::at(&url, authorities.transpose()?)
+                .context("cannot trust Prometheus; name its authority with --prometheus-ca-file")?;
+            let prefix = url.path().trim_end_matches('/').to_owned();
+            Ok(Prometheus { server, prefix, token_file: self.prometheus_token_file })
         });
         let mut trusting = Config::new(Uri::default());
         (trusting.accept_invalid_certs, trusting.root_cert) = (true, Some(Vec::new()));

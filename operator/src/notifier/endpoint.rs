@@ -1,17 +1,15 @@
 //! A receiver's address and keys, and one POST to it. The URL is a secret, so no error here repeats any of it.
 
-use std::{io::ErrorKind, path::Path, sync::Arc, time::Duration};
+use std::{io::ErrorKind, path::Path, time::Duration};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header};
 use k8s_openapi::jiff::{Timestamp, fmt::rfc2822};
-use kube::{Config, client::ConfigExt};
 use ring::hmac;
-use rustls::ClientConfig;
 
 use crate::{
     model::Format,
-    outbound::{Call, Failure},
+    outbound::{Call, Failure, Server},
 };
 
 /// The least that the Standard Webhooks specification recommends.
@@ -92,11 +90,8 @@ impl Endpoint {
     /// The answer's body is never read, so one with no end costs nothing.
     pub async fn post(&self, id: &str, content_type: &str, body: String, now: Timestamp) -> Result<(), Refusal> {
         let again = |words: &str| Refusal { words: words.to_owned(), remedy: Remedy::Retry(Duration::ZERO) };
-        let tls = (self.url.scheme_str() == Some("https")).then(|| self.tls()).transpose().map_err(again)?;
         let call = Call {
-            host: self.url.host().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
-            port: self.url.port_u16().unwrap_or(if tls.is_some() { 443 } else { 80 }),
-            tls: tls.as_ref(),
+            server: &self.server().map_err(again)?,
             path: format!("{}{}", self.url.path(), self.url.query().map(|it| format!("?{it}")).unwrap_or_default()),
             headers: self.headers(id, content_type, &body, now),
             body: Some(body.into()),
@@ -127,13 +122,9 @@ impl Endpoint {
     }
 
     /// The image has no certificates, so the public authorities are compiled in.
-    fn tls(&self) -> Result<Arc<ClientConfig>, &'static str> {
-        let mut config = Config::new(Uri::default());
+    fn server(&self) -> Result<Server, &'static str> {
         let public = webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(|certificate| certificate.to_vec());
-        config.root_cert = Some(public.chain(self.authorities.iter().cloned()).collect());
-        config
-            .rustls_client_config()
-            .map(Arc::new)
+        Server::at(&self.url, Some(public.chain(self.authorities.iter().cloned()).collect()))
             .map_err(|_| "its Secret's ca.crt holds something that is no certificate")
     }
 }

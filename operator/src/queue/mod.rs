@@ -21,11 +21,12 @@ pub enum Next {
 }
 
 impl Next {
-    pub fn or_sooner(self, delay: Option<Duration>) -> Self {
-        match (self, delay) {
-            (Self::OnChange, Some(delay)) => Self::After(delay),
-            (Self::After(planned), Some(delay)) => Self::After(planned.min(delay)),
-            _ => self,
+    /// The sooner of the two. A retry has its own pause.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::Retry, _) | (_, Self::Retry) => Self::Retry,
+            (Self::After(one), Self::After(other)) => Self::After(one.min(other)),
+            (Self::OnChange, next) | (next, Self::OnChange) => next,
         }
     }
 }

@@ -1,6 +1,7 @@
 //! One pass over one stack: the only place that calls the other modules in order.
 
 mod children;
+mod housekeeping;
 mod moves;
 
 use std::{sync::Arc, time::Duration};
@@ -16,9 +17,9 @@ use crate::{
     api::{self, Api, Connection},
     cache::{Cache, Reader},
     checks::Checks,
-    model::{Carried, KeptKind, Key, Observed, Outcome, Problem, TransitionKind, Vitals},
+    model::{Carried, KeptKind, Key, Outcome, Problem, TransitionKind, Vitals},
     notifier::Notifier,
-    plan::{Housekeeping, keeping},
+    plan::keeping,
     queue::Next,
     release::decide,
     report::report,
@@ -148,11 +149,13 @@ impl Pass<'_> {
             }
             Err(error) => warn!(%error, "cannot write the status"),
         }
-        let is_tidy = self.keep_house(&observed, &plan.housekeeping).await;
+        let house = self.keep_house(&observed, &plan.housekeeping).await;
 
-        let delay = wake_at.map(|at| at.duration_since(Timestamp::now()).try_into().unwrap_or_default());
+        let timer = wake_at.map_or(Next::OnChange, |at| {
+            Next::After(at.duration_since(Timestamp::now()).try_into().unwrap_or_default())
+        });
         Ok(Summary {
-            next: if published.is_ok() && is_tidy { next_after(&outcome).or_sooner(delay) } else { Next::Retry },
+            next: if published.is_ok() { next_after(&outcome).and(timer).and(house) } else { Next::Retry },
             standing: Standing::Judged(vitals),
             repaired: outcome.repaired(),
             transition: outcome.transition,
@@ -173,24 +176,6 @@ impl Pass<'_> {
             Some(pod) => self.writer.keep_pod(name, &keeping(&pod, stack)).await,
             None => Ok(()),
         }
-    }
-
-    /// Says whether all was done. None of it is worth holding up the status for.
-    async fn keep_house(&self, observed: &Observed, tasks: &[Housekeeping]) -> bool {
-        if !tasks.is_empty() && self.confirm(&observed.stack).await.is_err() {
-            return false;
-        }
-        for task in tasks {
-            let (kept, done) = match task {
-                Housekeeping::Patch(kept, patch) => (kept, self.writer.patch_kept(kept, patch.clone()).await.map(drop)),
-                Housekeeping::Delete(kept) => (kept, self.writer.delete_kept(kept).await),
-            };
-            if let Err(error) = done {
-                warn!(kind = ?kept.kind, name = kept.name, %error, "cannot patch or prune; retrying");
-                return false;
-            }
-        }
-        true
     }
 }
 

@@ -36,7 +36,7 @@ pub fn hold(observed: &Observed, ledger: &Ledger, wanted: &Revision) -> Option<H
         Some(Box::new(Veto { abort: abort.clone(), left: aborted.iter().find(is_left)?.clone() }))
     };
     let of_revision = |revision: &Revision| {
-        let (progress, abort) = (&revision.record.progress, revision.record.past.failure.as_ref()?);
+        let (progress, abort) = (&revision.record.progress, revision.record.past.failure.as_deref()?);
         if progress.phase != Phase::Failed || abort.reason != Reason::Aborted.as_str() || progress.abort_lifted {
             return None;
         }

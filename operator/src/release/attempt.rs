@@ -147,7 +147,7 @@ impl<'a> Attempt<'a> {
     /// One that has failed and stayed goes on if its pods recover. Having no pods is no recovery.
     pub(super) fn recovery(&self) -> Option<Prospect> {
         // Healthy pods do not answer what a check has found.
-        if self.record().past.failure.as_ref().is_some_and(|failure| failure.reason == Reason::CheckFailed.as_str()) {
+        if self.record().past.failure.as_deref().is_some_and(|failure| failure.reason == Reason::CheckFailed.as_str()) {
             return None;
         }
         // A Deployment counts a pod as available for a moment after its container has stopped.
@@ -330,14 +330,14 @@ impl<'a> Attempt<'a> {
         self.transition(at, kind, |record| {
             (record.progress.phase, record.progress.rolled_back_to) = (Phase::Failed, fallback);
             (record.past.failed_pod, record.past.shared_trouble) = (self.failed_pod(role), false);
-            record.past.failure = Some(Failure {
+            record.past.failure = Some(Box::new(Failure {
                 revision: self.revision.number,
                 image: self.revision.image.clone(),
                 changed_by: record.origin.changed_by.clone(),
                 reason: cause.reason.to_string(),
                 message: truncated(cause.message),
                 time: Time(self.now),
-            });
+            }));
         })
     }
 

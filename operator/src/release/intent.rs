@@ -159,7 +159,7 @@ fn can_be_kept_out(observed: &Observed, head: &Revision, canary: &CanaryRecord) 
 /// Whether a suspended stack's release was aborted since its spec last changed, or still has pods after an abort.
 fn is_aborting(observed: &Observed) -> bool {
     let Some((head, target)) = observed.history.head().zip(observed.history.target()) else { return false };
-    let (progress, failure) = (&head.record.progress, head.record.past.failure.as_ref());
+    let (progress, failure) = (&head.record.progress, head.record.past.failure.as_deref());
     let is_aborted =
         progress.rolled_back_to.is_some() && failure.is_some_and(|it| it.reason == Reason::Aborted.as_str());
     let of_pods = observed.pods.iter().filter(|pod| !pod.is_over).filter_map(|pod| pod.revision);
@@ -189,7 +189,7 @@ fn exposure_after_passing(observed: &Observed, head: &Revision) -> Option<Exposu
 /// traffic until they can bear it.
 fn must_go_on_serving(observed: &Observed) -> bool {
     let template = observed.progress(&Role::Canary).and_then(|canary| canary.revision);
-    let record = observed.history.with_template(template).and_then(|it| it.record.progress.canary.as_ref());
+    let record = observed.history.with_template(template).and_then(|it| it.record.progress.canary.as_deref());
     observed.selected() == Selected::Canary
         && observed.progress(&Role::Canary).is_some_and(|canary| canary.ready > 0)
         && record.is_some_and(|canary| canary.passed_at.is_some())

@@ -86,7 +86,7 @@ pub fn next(observed: &Observed, source: Source, now: Timestamp) -> Next<'_> {
             // Retrying what is stable changes no pod, so it must not open the way back to an older revision.
             phase: if is_serving && record.progress.phase == Phase::Stable { Phase::Stable } else { Phase::Rolling },
             clocks_from: now,
-            canary,
+            canary: canary.map(Box::new),
             no_canary,
             // Whoever wrote these cannot have seen this attempt.
             abort: annotations.get(keys::ABORT).cloned(),

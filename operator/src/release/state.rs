@@ -96,9 +96,7 @@ impl<'a> State<'a> {
         match open::next(observed, source, now) {
             open::Next::Open(mut opening) => {
                 // The last step may have ended only now, and the stored ledger does not yet say which code it ran.
-                let migrated = steps.ledger.digest_for(opening.revision.main_id());
-                let known = &mut opening.revision.record.past.image_digest;
-                *known = known.or(migrated);
+                steps.ledger.pin(&mut opening.revision);
                 let is_attempt = opening.kind == TransitionKind::Started;
                 match is_attempt.then(|| aborted::hold(observed, &steps.ledger, &opening.revision)).flatten() {
                     Some(Hold::Veto(veto)) => Self::Vetoed(veto),

@@ -32,7 +32,7 @@ pub fn verdict(
         Ready if has_rolled => verdict,
         Ready | Progressing => {
             let skipped =
-                revision.record.progress.canary.as_ref().filter(|canary| canary.skipped_traffic).map(|_| SKIPPED);
+                revision.record.progress.canary.as_deref().filter(|canary| canary.skipped_traffic).map(|_| SKIPPED);
             let left = observed.live_canary_pods().next().filter(|_| verdict.severity == Ready);
             let left =
                 left.map(|pod| format!("; waiting for the canary's Pod {:?} to go", pod.name)).unwrap_or_default();

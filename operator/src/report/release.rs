@@ -115,7 +115,7 @@ fn of_step(state: &StepState) -> Verdict {
 }
 
 fn failure_of(revision: &Revision) -> String {
-    format!("{revision} failed: {}", revision.record.past.failure.as_ref().map_or("", |failure| &failure.message))
+    format!("{revision} failed: {}", revision.record.past.failure.as_deref().map_or("", |failure| &failure.message))
 }
 
 fn of_rollback(observed: &Observed, failed: &Revision, now: Timestamp) -> String {

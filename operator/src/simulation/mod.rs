@@ -13,7 +13,7 @@ mod user;
 mod wiring;
 mod world;
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, thread};
 
 use anyhow::{Context, Result};
 use appstack::status::ConditionType;
@@ -22,6 +22,8 @@ use fastrand::Rng;
 use self::{cluster::Cluster, event::Event, invariants::Witness, operator::Operator, world::World};
 
 const HISTORIES: u64 = 100;
+/// Beyond those, the seeds that have shown a fault.
+const TELLING_SEEDS: [u64; 1] = [187];
 const EVENTS: usize = 20;
 
 /// Returns the states that were reached.
@@ -61,7 +63,14 @@ fn the_invariants_hold_throughout_any_history() {
         simulate(seed);
         return;
     }
-    let reached: BTreeSet<_> = (0..number("HISTORIES").unwrap_or(HISTORIES)).flat_map(simulate).collect();
+    let seeds = || (0..number("HISTORIES").unwrap_or(HISTORIES)).chain(TELLING_SEEDS);
+    let cores = thread::available_parallelism().unwrap().get();
+    let reached: BTreeSet<_> = thread::scope(|scope| {
+        let share =
+            |first| scope.spawn(move || seeds().skip(first).step_by(cores).flat_map(simulate).collect::<Vec<_>>());
+        let shares: Vec<_> = (0..cores).map(share).collect();
+        shares.into_iter().flat_map(|share| share.join().unwrap()).collect()
+    });
 
     let kinds =
         "Started Resumed Amended CanaryAdvanced WorkersStarted Ready Tried Stable Failed RolledBack Watched Restarted";

@@ -83,9 +83,9 @@ impl Writer<'_> {
         self.api.merge(&KeptKind::Pod.api_resource(), pod, &patch).await.map(drop)
     }
 
-    /// Only if it is as it was read.
-    pub async fn delete_kept(&self, kept: &Kept) -> Result<(), Error> {
-        self.api.delete(&kept.kind.api_resource(), &kept.name, kept.resource_version.clone()).await.map(drop)
+    /// Only if it is as it was read. Says whether it was still there.
+    pub async fn delete_kept(&self, kept: &Kept) -> Result<bool, Error> {
+        self.api.delete(&kept.kind.api_resource(), &kept.name, kept.resource_version.clone()).await
     }
 
     fn answered(&self, answer: Result<Wire, Error>, write: Option<Unanswered>) -> Result<Wire, Error> {

@@ -15,7 +15,8 @@ impl Writer<'_> {
     pub async fn publish(&self, stack: &AppStack, report: Report) -> Result<(), Error> {
         if let Some(status) = report.status {
             // Tied to the UID, not the resource version: an edit of the spec does not make this status untrue of its
-            // own generation, and a conflict would lose the digests in it.
+            // own generation, and a conflict would lose the digests in it. A PUT of the status alone costs the API server
+            // less, but takes the stack's labels and annotations away from the field managers that own them.
             let patch = Patch(vec![
                 PatchOperation::Test(TestOperation {
                     path: PointerBuf::from_tokens(["metadata", "uid"]),

@@ -1,5 +1,6 @@
 //! What one stack's canary checks cost the others.
 
+use std::sync::atomic::Ordering;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
@@ -12,10 +13,13 @@ use super::Target::{AtMost, None as NoTarget};
 use super::running::Running;
 use super::usage::{CpuMeter, reset_peak, wait_until_quiet};
 use super::{LONGEST_WAIT, edits, percentile, report};
+use crate::cluster::PAGES_SERVED;
 use crate::wait::poll_within;
 use crate::{Sandbox, cluster, in_parallel};
 
 const CANARIES: usize = 200;
+/// Each second: those of one canary and of one serving pod, every 5 s.
+const PAGES_DUE: f64 = 80.0;
 const EDITS: usize = 100;
 /// Several samples of every check.
 const WATCH: Duration = Duration::from_secs(20);
@@ -55,13 +59,18 @@ pub fn at_once() -> Result<()> {
     release(2);
     wait_for("WaitingForApproval", CANARIES)?;
     let cpu = CpuMeter::start(running.operator.id())?;
+    PAGES_SERVED.store(0, Ordering::Relaxed);
     sleep(WATCH);
     let share = 100.0 * cpu.seconds()? / WATCH.as_secs_f64();
+    let pages = f64::from(PAGES_SERVED.load(Ordering::Relaxed)) / WATCH.as_secs_f64();
+    // Or an operator that has fallen behind would look thrifty.
+    ensure!(pages >= 0.9 * PAGES_DUE, "it reads only {pages} of {PAGES_DUE} pages a second");
     let busy = edit(&others[EDITS..])?;
     let checks = tried.list::<AppStack>().into_iter().filter_map(|stack| stack.status?.canary).flat_map(|it| it.checks);
     let passing = checks.filter(|check| check.result == CheckResult::Passing.to_string()).count();
     ensure!(passing == 2 * CANARIES, "only {passing} checks pass");
 
+    report("200 canaries: pages read in a second", pages, "", NoTarget);
     report("200 canaries: RSS added", running.peak_mebibytes()? - before, " MiB", AtMost(32.0));
     report("200 canaries: the operator's share of a core", share, "%", AtMost(25.0));
     for (what, percent, target) in [("median", 50, NoTarget), ("p99", 99, AtMost(3.0))] {

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::LONGEST_WAIT;
 use super::usage::{cpu_seconds, peak_mebibytes};
-use crate::cluster::{ADMIN, Port};
+use crate::cluster::{ADMIN, Port, succeed};
+use crate::sandbox::scrape_once;
 use crate::{Cluster, Operator, paths};
 
 /// With no CPU used for this long, the watches have delivered what was written.
@@ -22,11 +23,16 @@ const LAST_STACKS: usize = 100;
 pub struct Running {
     pub operator: Operator,
     metrics: Port,
+    /// The released operator serves those with the others.
+    stack_metrics: Option<Port>,
 }
 
 impl Running {
     pub fn start(cluster: &Cluster) -> Result<Self> {
-        Self::start_from(&paths::built("appstack-operator")?, cluster, &["--stack-metrics-bind-address=127.0.0.1:0"])
+        let port = Port::reserve()?;
+        let flag = format!("--stack-metrics-bind-address={}", port.address);
+        let running = Self::start_from(&paths::built("appstack-operator")?, cluster, &[&flag])?;
+        Ok(Self { stack_metrics: Some(port), ..running })
     }
 
     /// As the administrator, so that it does not pay for the audit log.
@@ -36,7 +42,7 @@ impl Running {
         flags.push(format!("--metrics-bind-address={}", metrics.address));
         let operator =
             Operator::spawn_from(program, cluster, &kubeconfig, &flags, &cluster.dir().join("operator.log"))?;
-        Ok(Self { operator, metrics })
+        Ok(Self { operator, metrics, stack_metrics: None })
     }
 
     /// Until it has passed over so many stacks.
@@ -80,6 +86,21 @@ impl Running {
             .filter(|line| line.starts_with(start))
             .map(|line| Ok(line.rsplit(' ').next().context("no value")?.parse::<usize>()?))
             .sum()
+    }
+
+    /// The operator holds that whole page for a moment, so it counts for its peak of memory.
+    pub fn scrape_stacks(&self, cluster: &Cluster, stacks: usize) -> Result<()> {
+        let Some(port) = &self.stack_metrics else { return Ok(()) };
+        let create = |words: &str| succeed(cluster.command("kubectl").arg("create").args(words.split(' ')));
+        create("serviceaccount scraper")?;
+        create("clusterrolebinding scraper --clusterrole=system:monitoring --serviceaccount=default:scraper")?;
+        let token = create("token scraper")?;
+        let (code, page) = cluster.runtime.block_on(scrape_once(port.address, Some(token.trim())))?;
+        ensure!(
+            page.matches("stack_available{").count() == stacks,
+            "status {code}, and not every stack is on the page"
+        );
+        Ok(())
     }
 
     pub fn wait_until_idle(&self) -> Result<()> {

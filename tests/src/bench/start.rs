@@ -25,6 +25,7 @@ pub struct Start {
     cost: Cost,
     first_pass_seconds: f64,
     peak_mebibytes: f64,
+    unscraped_mebibytes: f64,
     writes_a_stack: f64,
     passes_a_stack: f64,
 }
@@ -40,10 +41,14 @@ impl Start {
         let seconds = started.elapsed().as_secs_f64();
         running.wait_until_idle()?;
         let client = cpu_seconds(running.operator.id())?;
+        let cost = Cost { seconds, client, api_server: api_server.seconds()?, etcd: etcd.seconds()? };
+        let (writes, unscraped_mebibytes) = (running.writes()?, running.peak_mebibytes()?);
+        running.scrape_stacks(&bed.cluster, bed.stacks.len())?;
         let start = Self {
-            cost: Cost { seconds, client, api_server: api_server.seconds()?, etcd: etcd.seconds()? },
+            cost,
+            unscraped_mebibytes,
             first_pass_seconds,
-            writes_a_stack: running.writes()? as f64 / bed.stacks.len() as f64,
+            writes_a_stack: writes as f64 / bed.stacks.len() as f64,
             passes_a_stack: running.count("appstack_reconciles_total")? as f64 / bed.stacks.len() as f64,
             // After those scrapes, since Prometheus makes them too.
             peak_mebibytes: running.peak_mebibytes()?,
@@ -72,6 +77,7 @@ pub fn against(released: &Path, runs: usize) -> Result<f64> {
     let share = median(|it| 100.0 * it.cost.client / it.cost.api_server);
     report("1,000 stacks: own CPU / API server's CPU", share, "%", AtMost(11.0));
     report("1,000 stacks: peak RSS", median(|it| it.peak_mebibytes), " MiB", AtMost(27.0));
+    report("1,000 stacks: the same, before a scrape", median(|it| it.unscraped_mebibytes), " MiB", NoTarget);
     report("Writes for a new stack", median(|it| it.writes_a_stack), "", AtMost(6.0));
     report("Passes for a new stack", median(|it| it.passes_a_stack), "", NoTarget);
     Ok(median(|it| it.cost.client) / 1000.0)
@@ -81,6 +87,7 @@ pub fn ten_thousand(cpu_a_stack_of_1000: Option<f64>) -> Result<()> {
     let (_, start) = Start::measure(&Bed::with_stacks(10_000)?, Running::start)?;
     report_costs("10,000 stacks, the operator", &[&start.cost]);
     report("10,000 stacks: peak RSS", start.peak_mebibytes, " MiB", AtMost(85.0));
+    report("10,000 stacks: the same, before a scrape", start.unscraped_mebibytes, " MiB", NoTarget);
     if let Some(earlier) = cpu_a_stack_of_1000 {
         report("Own CPU a stack, 10,000 against 1,000", start.cost.client / 10_000.0 / earlier, "×", AtMost(1.3));
     }

@@ -31,6 +31,7 @@ pub(crate) use self::access::ADMIN;
 use self::access::Access;
 pub use self::audit::ApiRequest;
 pub use self::operator::Operator;
+pub(crate) use self::pod_server::PAGES_SERVED;
 pub(crate) use self::port::Port;
 pub use self::real::RealNode;
 use self::webhook::InEffect;

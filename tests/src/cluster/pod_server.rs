@@ -1,6 +1,7 @@
 //! The web server of a simulated pod, for canary checks to ask. It listens on a loopback address of the pod's own.
 
 use std::net::Ipv4Addr;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
@@ -21,10 +22,27 @@ const REQUESTS_A_SECOND: u64 = 20;
 /// On a large page, so many routes have one more request each.
 const BUSY_ROUTES: usize = 100;
 
+/// 1 MiB of histograms, as clients write them.
 static OTHER_METRICS: LazyLock<String> = LazyLock::new(|| {
-    let line = "http_request_seconds_bucket{path=\"/products\",le=\"0.025\"} 1234567\n";
-    line.repeat((1 << 20) / line.len())
+    let of_series = |number: usize| {
+        let (name, labels) =
+            (format!("http_stage{}_seconds", number / BUSY_ROUTES), format!("route=\"/{}\"", number % BUSY_ROUTES));
+        let buckets: Vec<_> =
+            (1..=14).map(|bound| format!("{name}_bucket{{{labels},le=\"{bound}.5\"}} 1234567\n")).collect();
+        format!("{}{name}_sum{{{labels}}} 1234.567\n{name}_count{{{labels}}} 1234567\n", buckets.concat())
+    };
+    let mut page = String::new();
+    for series in (0..).map(of_series) {
+        if page.len() >= 1 << 20 {
+            break;
+        }
+        page += &series;
+    }
+    page
 });
+
+/// How many pages of metrics the pods have been asked for.
+pub static PAGES_SERVED: AtomicU32 = AtomicU32::new(0);
 
 /// As many series as a page has room for, each with ten labels that a regular expression can find no end to.
 static COSTLY_METRICS: LazyLock<String> = LazyLock::new(|| {
@@ -58,6 +76,7 @@ impl PodServer {
             _ => ("", 0),
         };
         let metrics = async move || {
+            PAGES_SERVED.fetch_add(1, Ordering::Relaxed);
             let (code, seconds) = (status.as_u16(), started.elapsed().as_secs());
             let of_route = |route| format!("http_requests_total{{code=\"{code}\",route=\"/{route}\"}} {seconds}\n");
             let by_route: String = (0..routes).map(of_route).collect();

@@ -41,7 +41,10 @@ impl Run {
 impl Sandbox {
     /// A command that acts as the administrator in this namespace, with kubectl, helm and the plugin on its `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        cluster().access.command(program, &self.kubeconfig)
+        let mut command = cluster().access.command(program, &self.kubeconfig);
+        // A run of kubectl or Helm is short, and otherwise spends a quarter of it collecting garbage.
+        command.env("GOGC", "400");
+        command
     }
 
     pub fn kubectl(&self, args: &[&str]) -> Run {

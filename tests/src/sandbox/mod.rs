@@ -33,6 +33,7 @@ pub use self::gateway_api::{HttpRoute, SimulatedGateway, install_gateway_api};
 pub use self::prometheus::Prometheus;
 pub use self::recording::Recording;
 pub use self::scrape::scrape;
+pub(crate) use self::scrape::scrape_once;
 pub use self::traefik::Traefik;
 pub use self::traffic::{Tally, Traffic, http_get};
 use crate::cluster::{ADMIN, ApiRequest, Cluster, Node, Operator, SYSTEM_NAMESPACE, real};

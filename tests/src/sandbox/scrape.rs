@@ -14,10 +14,10 @@ use crate::{Node, wait};
 #[track_caller]
 pub fn scrape(address: SocketAddr, token: Option<&str>) -> (u16, String) {
     assert!(address.ip().is_loopback() || cluster().node() == Node::Real, "{address} could be someone's machine");
-    wait::eventually_ok("an answer over TLS", || block_on(get(address, token)))
+    wait::eventually_ok("an answer over TLS", || block_on(scrape_once(address, token)))
 }
 
-async fn get(address: SocketAddr, token: Option<&str>) -> Result<(u16, String)> {
+pub async fn scrape_once(address: SocketAddr, token: Option<&str>) -> Result<(u16, String)> {
     let mut config = Config::new(format!("https://{address}").parse()?);
     (config.accept_invalid_certs, config.root_cert, config.default_retry) = (true, Some(Vec::new()), false);
     let mut request = http::Request::get("/metrics");

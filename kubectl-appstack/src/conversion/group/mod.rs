@@ -6,11 +6,11 @@ mod pods;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use appstack::release::config;
 use appstack::render::ChildKind;
-use appstack::{AppStack, Role};
+use appstack::{AppStack, AppStackSpec, Role};
 use serde_json::{Value, json};
 
 use self::entry::{Entry, Part, pod_template};
@@ -52,7 +52,7 @@ pub fn fold(objects: &[Value], conversions: Vec<Conversion>) -> Vec<Conversion> 
         if let Some(Err((host, why))) = &outcome {
             let host = &mut hosts.all[*host].conversion;
             host.declined.push(index);
-            host.hints.push(format!("{} stays outside the stack: {why}", title(&objects[index])));
+            host.outside.push(format!("{} stays outside the stack: {why}", title(&objects[index])));
         }
         if let Part::Step(stage) = part {
             let places = places_of_hooks.entry((&objects[index]["metadata"]["namespace"], stage.field())).or_default();
@@ -190,13 +190,7 @@ impl Host {
                 host.worker_scalers.extend(aims);
                 host.absorbed.extend(&alone.absorbed);
                 host.declined.extend(&alone.declined);
-                host.hints.extend(
-                    alone
-                        .hints
-                        .iter()
-                        .filter(|hint| hint.contains("stays outside") || hint.contains("not be checked"))
-                        .cloned(),
-                );
+                host.outside.extend_from_slice(&alone.outside);
             }
             Part::Step(stage) => {
                 host.hints.extend(hooks::differences(original, stage));
@@ -214,8 +208,6 @@ impl Host {
         conversion.hints.extend(has_members.then(|| {
             "workers and cron jobs get new pods; delete their old Deployments and CronJobs before you apply the stack".into()
         }));
-        let mut seen = HashSet::new();
-        conversion.hints.retain(|hint| seen.insert(hint.clone()));
         conversion
     }
 }
@@ -227,7 +219,7 @@ fn process_name(original: &Value, stack: &Value) -> String {
     let shared = whole.split('-').zip(name_of(stack).split('-')).take_while(|(own, its)| own == its).count();
     let short = whole.split('-').skip(shared).collect::<Vec<_>>().join("-");
     let pod = &pod_template(original)["spec"];
-    let lists = ["workers", "cronJobs", "preDeploy", "postDeploy"].map(|list| &stack["spec"][list]);
+    let lists = AppStackSpec::PROCESS_LISTS.map(|list| &stack["spec"][list]);
     let others =
         items(&pod["containers"]).skip(1).chain(lists.into_iter().chain([&pod["initContainers"]]).flat_map(items));
     let is_taken = short.is_empty() || short == Role::CANARY || others.into_iter().any(|it| it["name"] == *short);

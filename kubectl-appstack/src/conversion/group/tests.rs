@@ -136,7 +136,7 @@ fn each_kind_of_difference_is_said_once_and_nothing_else_is() {
     ] {
         let conversions = beside(app("shop", &same, &same), &[app("shop-mail", &container, pod)]);
 
-        let [Conversion { stack, .. }] = &*conversions else { panic!("{container}: {:?}", conversions[1].hints) };
+        let [Conversion { stack, .. }] = &*conversions else { panic!("{container}: {:?}", conversions[1].hints()) };
         let mut entry = stack["spec"]["workers"][0].clone();
         json_patch::merge(&mut entry, &json!({"name": null, "labels": null, "replicas": null}));
         assert_eq!(entry, expected);
@@ -159,7 +159,7 @@ fn what_would_lose_something_stays_apart_and_every_obstacle_is_named() {
     let conversions = folded(&others);
 
     assert_eq!(conversions.iter().map(|it| name_of(&it.stack)).collect::<Vec<_>>(), ["shop", "sized", "other"]);
-    let hints = conversions.iter().flat_map(|it| &it.hints).cloned().collect::<Vec<_>>().join("\n");
+    let hints = conversions.iter().flat_map(Conversion::hints).collect::<Vec<_>>().join("\n");
     for part in
         ["VerticalPodAutoscaler/v would stop", "workingDirr", "spec.completions, spec.jobTemplate.spec.parallelism"]
     {
@@ -268,7 +268,8 @@ fn a_hook_that_needs_a_fleeting_one_stays_and_the_lost_order_is_said() {
     };
     let needy = job("second", &json!({"envFrom": [{"secretRef": {"name": "login"}}]}));
 
-    let hints = folded(&[job("first", &json!({})), needy, object("v1", "Secret", "login")]).remove(0).hints.join("\n");
+    let hints =
+        folded(&[job("first", &json!({})), needy, object("v1", "Secret", "login")]).remove(0).hints().join("\n");
 
     assert!(hints.contains("it needs Secret/login") && hints.contains("no longer run in order"), "{hints}");
 }

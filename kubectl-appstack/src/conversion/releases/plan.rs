@@ -85,10 +85,7 @@ impl Plan {
                 .or_else(|| (self.needs_route && !has_route).then(|| "its HTTPRoute".to_owned()));
         if let Some(lacking) = lacking {
             let why = format!("{lacking} must select its pods by their own labels, and fit into the stack");
-            return Err([why]
-                .into_iter()
-                .chain(conversion.hints.into_iter().filter(|it| it.contains("stays outside")))
-                .collect());
+            return Err([why].into_iter().chain(conversion.outside).collect());
         }
         let is_by_route = has_route && spec["ingress"].is_null();
         self.fit_steps(is_by_route);

@@ -140,7 +140,7 @@ fn no_gate_or_analysis_is_dropped_unless_that_is_accepted_and_then_it_is_named()
             refusal.contains(field) && refusal.ends_with("--accept-loss to convert it without these"),
             "{field}: {refusal}"
         );
-        let hints = converted(text, &edit, true).unwrap_or_else(|why| panic!("{why}")).conversions.remove(0).hints;
+        let hints = converted(text, &edit, true).unwrap_or_else(|why| panic!("{why}")).conversions.remove(0).hints();
         assert!(hints.iter().any(|hint| hint.starts_with("lost: ") && hint.contains(field)), "{hints:#?}");
     }
 }

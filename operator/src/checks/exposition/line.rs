@@ -10,6 +10,13 @@ pub fn split_name(line: &[u8]) -> (&[u8], &[u8]) {
     line.split_at(memchr::memchr3(b'{', b' ', b'\t', line).unwrap_or(line.len()))
 }
 
+/// What follows the first line, if that is whole and is a labelled series of this metric.
+pub fn after_series_of<'a>(name: &[u8], bytes: &'a [u8]) -> Option<&'a [u8]> {
+    bytes.get(name.len()).filter(|next| **next == b'{')?;
+    let series = bytes.strip_prefix(name)?;
+    Some(&series[memchr::memchr(b'\n', series)? + 1..])
+}
+
 /// Reads `{a="b",} 1.5 1700000000 # {trace="c"} 1`.
 pub fn parse(series: &[u8]) -> Option<(Vec<Label<'_>>, f64)> {
     let (mut labels, mut rest) = (Vec::new(), series.trim_ascii_start());

@@ -71,8 +71,8 @@ pub struct Page {
     marks: Vec<Mark>,
     summary: Summary,
     line: Vec<u8>,
-    /// The name on the last line, and what that is to us. Most lines repeat it.
-    family: (Vec<u8>, Option<Part>),
+    /// The last names, and what each is to us. A histogram's lines repeat three of them.
+    families: [(Vec<u8>, Option<Part>); 3],
     /// Of the counter: its series and their sum, and the same for those with no known status.
     all: (usize, f64),
     unknown: (usize, f64),
@@ -121,12 +121,16 @@ impl Wanted {
 
 impl Page {
     pub fn new(wanted: Arc<Wanted>, earlier: Arc<Marks>) -> Self {
-        let (marks, summary, line, family, all, unknown, fault) = Default::default();
-        Self { wanted, earlier, marks, summary, line, family, all, unknown, fault }
+        let (marks, summary, line, families, all, unknown, fault) = Default::default();
+        Self { wanted, earlier, marks, summary, line, families, all, unknown, fault }
     }
 
-    /// Takes in `bytes` up to the end of their first line, and returns the rest.
-    pub fn read_line<'a>(&mut self, bytes: &'a [u8]) -> &'a [u8] {
+    /// Takes in `bytes` up to the end of their first line that may matter, and returns the rest.
+    pub fn read_line<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+        let unwanted = self.families.iter().filter(|(_, part)| part.is_none() && self.line.is_empty());
+        while let Some(rest) = unwanted.clone().find_map(|(name, _)| line::after_series_of(name, bytes)) {
+            bytes = rest;
+        }
         let end = memchr::memchr(b'\n', bytes);
         let (piece, rest) = bytes.split_at(end.map_or(bytes.len(), |end| end + 1));
         self.line.extend_from_slice(&piece[..piece.len().min(MAX_LINE_BYTES - self.line.len())]);
@@ -163,10 +167,7 @@ impl Page {
             self.part_of(&[name, if is_timer { b"_count" } else { b"" }].concat());
         } else {
             let (name, series) = line::split_name(text);
-            if name != self.family.0 {
-                self.family = (name.to_vec(), self.part_of(name));
-            }
-            match (self.family.1, line.len() < MAX_LINE_BYTES) {
+            match (self.recall(name), line.len() < MAX_LINE_BYTES) {
                 (Some(part), true) if let Some((labels, value)) = line::parse(series) => {
                     self.count(part, name, &labels, value);
                 }
@@ -178,6 +179,15 @@ impl Page {
         }
         line.clear();
         self.line = line;
+    }
+
+    fn recall(&mut self, name: &[u8]) -> Option<Part> {
+        if let Some((_, part)) = self.families.iter().find(|(known, _)| known == name) {
+            return *part;
+        }
+        self.families.rotate_right(1);
+        self.families[0] = (name.to_vec(), self.part_of(name));
+        self.families[0].1
     }
 
     /// Notes that the page has a metric of this name.

@@ -28,6 +28,7 @@ fn summary(errors: &Value, page: &str) -> Result<Summary, &'static str> {
 fn the_lines_of_common_clients_are_read() {
     let page = concat!(
         "# HELP hits_total hits_total{code=\"500\"} 9\n# TYPE hits counter\n",
+        "hit{a=\"b\"} 1\nhit{a=\"c\"} 1\n",
         "hits_total{code=\"200\",path=\"/a,b=\\\"} 7\\\\\"} 1.0e2\r\n",
         "hits_total{status=\"503\",} 3.0 1700000000\n",
         "hits_created{code=\"500\"} 1700000000\nhits_total_bytes{code=\"500\"} 9\n",

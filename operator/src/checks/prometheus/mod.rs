@@ -76,21 +76,19 @@ impl Sampler for Query {
 }
 
 async fn ask(query: &str, pods: &[String], asker: &Asker) -> Result<Json, String> {
-    let server = asker.settings.prometheus.as_ref().ok_or("the installation has no Prometheus")?;
+    let prometheus = asker.settings.prometheus.as_ref().ok_or("the installation has no Prometheus")?;
     let query = query.replace("$pods", &pods[..pods.len().min(MAX_PODS)].join("|").replace('.', "[.]"));
     let query = form_urlencoded::Serializer::new(String::new()).append_pair("query", &query).finish();
     let mut headers = HeaderMap::new();
-    if let Some(file) = &server.token_file {
+    if let Some(file) = &prometheus.token_file {
         let token = tokio::fs::read_to_string(file).await.ok();
         let token = token.and_then(|it| HeaderValue::try_from(format!("Bearer {}", it.trim())).ok());
         headers.insert(AUTHORIZATION, token.ok_or("the operator cannot read its token for Prometheus")?);
     }
     let get = Call {
+        server: &prometheus.server,
         body: None,
-        host: server.url.host().unwrap_or_default().trim_matches(['[', ']']).to_owned(),
-        port: server.url.port_u16().unwrap_or(if server.tls.is_some() { 443 } else { 80 }),
-        tls: server.tls.as_ref(),
-        path: format!("{}/api/v1/query?{query}", server.url.path().trim_end_matches('/')),
+        path: format!("{}/api/v1/query?{query}", prometheus.prefix),
         headers,
         timeout: TIMEOUT,
         max_bytes: MAX_ANSWER_BYTES,

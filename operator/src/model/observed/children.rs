@@ -101,7 +101,7 @@ impl Observed {
     /// Of the latest attempt, or of its way back.
     pub fn canary_record(&self) -> Option<&CanaryRecord> {
         let of_way_back = self.history.way_back().map(|(tried, _)| &tried.canary);
-        of_way_back.or(self.history.head()?.record.progress.canary.as_ref())
+        of_way_back.or(self.history.head()?.record.progress.canary.as_deref())
     }
 
     fn has_memory_target(&self) -> bool {

@@ -194,8 +194,7 @@ impl Observed {
             let fresh = render().in_epoch(epoch);
             revision = self.history.get(Some(fresh.id)).cloned().unwrap_or(fresh);
         }
-        let digest = self.ledger.digest_for(revision.main_id());
-        revision.record.past.image_digest = revision.record.past.image_digest.or(digest);
+        self.ledger.pin(&mut revision);
         revision
     }
 

@@ -20,6 +20,8 @@ pub struct Settling {
     of: Digest,
     ends_at: Timestamp,
     is_over: bool,
+    /// The route gives the canary a weight, or did when its Gateway last answered. A new operator assumes that it did.
+    may_have_weight: bool,
 }
 
 /// A Gateway that has not answered for one of the stack's routes.
@@ -152,10 +154,10 @@ impl Observed {
         self.carried.settling.as_ref().is_none_or(|settling| settling.is_over && self.silence().is_none())
     }
 
-    /// Whether removing the canary could fail a request. The last answer is not waited for for ever: what a silent
-    /// Gateway still has is a backend that gets no requests.
+    /// Whether removing the canary could fail a request. A silent Gateway is waited for only if it may still have a
+    /// weight for the canary.
     pub fn is_canary_in_use(&self) -> bool {
-        self.names_canary() || self.carried.settling.as_ref().is_some_and(|settling| !settling.is_over)
+        self.names_canary() || self.carried.settling.as_ref().is_some_and(|it| !it.is_over || it.may_have_weight)
     }
 
     pub fn settles_at(&self) -> Option<Timestamp> {
@@ -172,7 +174,9 @@ impl Observed {
         let is_silent = self.silence().is_some();
         let of = Digest::of(&(self.selected() == Selected::Canary, self.weight(), self.is_previewed(), is_silent));
         let wait = if is_silent { GATEWAY_ANSWERS_WITHIN } else { PROXIES_FOLLOW_WITHIN };
+        let had_weight = earlier.as_ref().is_none_or(|earlier| earlier.may_have_weight);
+        let may_have_weight = self.weight() > Some(0) || (had_weight && is_silent);
         let ends_at = earlier.filter(|earlier| earlier.of == of).map_or(after(now, wait), |earlier| earlier.ends_at);
-        self.carried.settling = Some(Settling { of, ends_at, is_over: ends_at <= now });
+        self.carried.settling = Some(Settling { of, ends_at, is_over: ends_at <= now, may_have_weight });
     }
 }

@@ -281,7 +281,7 @@ impl<'a> Trial<'a> {
                 record.past.waived_checks = overruled.map(|it| it.status.name.clone()).collect();
             }
             record.progress.spent_promotions.extend(promotion.map(|it| it.value.to_owned()));
-            (record.progress.phase, record.progress.canary) = (Phase::Rolling, Some(canary));
+            (record.progress.phase, record.progress.canary) = (Phase::Rolling, Some(canary.into()));
         })
     }
 

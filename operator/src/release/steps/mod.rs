@@ -65,8 +65,7 @@ impl<'a> Steps<'a> {
             steps.ledger.note_success(own.map_or(job.key, |step| step.key), image.map(|image| image.digest));
         }
         if let Some(revision) = &mut steps.revision {
-            let digest = steps.ledger.digest_for(revision.main_id());
-            revision.record.past.image_digest = revision.record.past.image_digest.or(digest);
+            steps.ledger.pin(revision);
         }
         let after = || steps.pending(Stage::PostDeploy).into_iter().next().filter(|_| steps.is_stable());
         steps.next = steps.pending(Stage::PreDeploy).into_iter().next().or_else(after);

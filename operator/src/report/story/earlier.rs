@@ -13,7 +13,7 @@ use crate::{model::TransitionKind, release::Move};
 
 impl Story<'_> {
     pub(super) fn of_earlier_releases(&self) -> Vec<Announcement> {
-        let undone = self.undone().and_then(|revision| revision.record.past.failure.as_ref());
+        let undone = self.undone().and_then(|revision| revision.record.past.failure.as_deref());
         let news = [
             self.turned_stable().map(|revision| self.announce(revision, Stable)),
             undone.map(|failure| self.announce_rollback(failure, self.observed.history.serving())),
@@ -25,7 +25,7 @@ impl Story<'_> {
     /// The revision that serves can fail beside a later attempt. Its rollback is the next move, and is the news.
     pub(super) fn is_undone_beside_the_head(&self, failure: &Failure) -> bool {
         let is_rollback = |next: &Move| matches!(next, Move::Store(it) if it.kind == TransitionKind::RolledBack);
-        let is_due = self.release.moves.iter().any(is_rollback) && self.served_before().is_some();
+        let is_due = self.release.moves.iter().any(is_rollback);
         (is_due || self.undone().is_some()) && self.served_before().is_some_and(|it| it.number == failure.revision)
     }
 

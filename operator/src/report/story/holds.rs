@@ -57,19 +57,23 @@ impl Story<'_> {
         let is_blocked =
             *severity >= Severity::Impaired && OBSTACLES.contains(reason) && !told.contains(&Milestone::Ready);
         let obstacle = is_blocked.then(|| (Diagnosis { reason: *reason, message: message.clone() }, "is held"));
-        let (cause, what) = match &self.release.state {
+        let of_state = match &self.release.state {
             State::Vetoed(veto) => {
                 let spec = Digest::of(&self.observed.source());
                 return Some((format!("{}/{spec}", Reason::Aborted), self.announce_veto(veto, spec)));
             }
-            State::Canary(trial) => (canary::gateway_trouble(self.observed).or_else(|| canary::hold(trial)), "is held"),
-            State::Stabilizing(_) | State::WayBack(_) => (watch::trouble(self.release), "has rolled out, and is held"),
-            State::RolledBack(_) => {
-                (self.trouble_of_target(), "failed, and the pods that it goes back to are in trouble too")
+            State::Canary(trial) => {
+                canary::gateway_trouble(self.observed).or_else(|| canary::hold(trial)).zip(Some("is held"))
             }
-            _ => (None, ""),
+            State::Stabilizing(_) | State::WayBack(_) => {
+                watch::trouble(self.release).zip(Some("has rolled out, and is held"))
+            }
+            State::RolledBack(_) => {
+                self.trouble_of_target().zip(Some("failed, and the pods that it goes back to are in trouble too"))
+            }
+            _ => None,
         };
-        let (cause, what) = cause.map(|cause| (cause, what)).or(obstacle)?;
+        let (cause, what) = of_state.or(obstacle)?;
         Some((cause.reason.to_string(), self.announce_hold(head, what, &cause)))
     }
 }

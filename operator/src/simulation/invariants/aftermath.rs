@@ -34,7 +34,7 @@ impl Aborts {
         let is_aborted = self.0.iter().any(|(_, image)| *image == revision.image);
         ensure!(kind != TransitionKind::Started || !is_aborted, "{revision} starts with an image that was aborted");
 
-        let is_abort = record.past.failure.as_ref().is_some_and(|it| it.reason == Reason::Aborted.as_str());
+        let is_abort = record.past.failure.as_deref().is_some_and(|it| it.reason == Reason::Aborted.as_str());
         let was_open = history.get(Some(revision.id)).is_some_and(|it| it.record.progress.phase != Phase::Failed);
         let target = history.get(record.progress.rolled_back_to).filter(|target| target.image != revision.image);
         if is_abort && was_open && target.is_some() && !record.is_retried_by(&cluster.stack) {
@@ -62,7 +62,7 @@ pub fn check_step(job: &Value, cluster: &Cluster) -> Result<()> {
 pub fn check_verdict(revision: &Revision, kind: TransitionKind, cluster: &Cluster) -> Result<Option<String>> {
     let (history, record) = (cluster.history(), &revision.record);
     let was_ready = history.get(Some(revision.id)).is_some_and(|it| it.record.progress.phase == Phase::Ready);
-    let is_by_check = record.past.failure.as_ref().is_some_and(|it| it.reason == Reason::CheckFailed.as_str());
+    let is_by_check = record.past.failure.as_deref().is_some_and(|it| it.reason == Reason::CheckFailed.as_str());
     if !(kind == TransitionKind::RolledBack && was_ready && is_by_check) {
         return Ok(None);
     }

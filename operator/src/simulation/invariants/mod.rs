@@ -80,7 +80,9 @@ impl Witness {
             (Event::OtherService(false), _) => self.attempts.values_mut().for_each(|it| it.asked.other_service = false),
             (Event::HandEdit(_), _) => self.is_hand_edited = true,
             (Event::Restart { .. } | Event::RotateSecret, _) => {
-                let is_prompt = operator.is_asking && !operator.is_doomed && cluster.refused.is_empty();
+                // While the Gateway is down, a canary that is to go stays as it is.
+                let is_prompt =
+                    operator.is_asking && !operator.is_doomed && cluster.refused.is_empty() && cluster.is_gateway_up;
                 self.outdated_canary =
                     cluster.progress.get(&Role::Canary).filter(|_| is_prompt).and_then(|it| it.template);
             }
@@ -147,7 +149,7 @@ impl Witness {
                 if notes.phase != Phase::Failed && revision.record.progress.phase == Phase::Failed =>
             {
                 let is_aborted =
-                    revision.record.past.failure.as_ref().is_some_and(|it| it.reason == Reason::Aborted.as_str());
+                    revision.record.past.failure.as_deref().is_some_and(|it| it.reason == Reason::Aborted.as_str());
                 ensure!(!is_aborted || notes.asked.abort, "{revision} is aborted by an earlier attempt's annotation");
             }
             TransitionKind::WorkersStarted => {
@@ -180,7 +182,7 @@ impl Witness {
         if kind == TransitionKind::Started || step != notes.trial.map(|(step, _)| step) {
             (notes.trial, notes.seconds_with_users) = (step.map(|step| (step, cluster.now)), 0);
         }
-        notes.has_had_a_step |= revision.record.progress.canary.as_ref().is_some_and(|it| it.step > 0);
+        notes.has_had_a_step |= revision.record.progress.canary.as_deref().is_some_and(|it| it.step > 0);
         self.reached.extend(revision.record.past.failure.iter().map(|failure| failure.reason.clone()));
         (notes.phase, notes.is_undone) =
             (revision.record.progress.phase, revision.record.progress.rolled_back_to.is_some());

@@ -58,7 +58,7 @@ impl Notes {
     pub fn check_advance(&self, revision: &Revision, cluster: &Cluster) -> Result<()> {
         let (step, began) = self.trial.context("there is no canary to advance")?;
         let is_promoted = [None, Some(step)].iter().any(|step| self.asked.promotions.contains(step));
-        let canary = revision.record.progress.canary.as_ref().context("it has no canary")?;
+        let canary = revision.record.progress.canary.as_deref().context("it has no canary")?;
         let steps = cluster.stack.spec.canary_steps();
         if revision.record.progress.no_canary.is_some() || is_promoted || steps.is_empty() {
             return Ok(());

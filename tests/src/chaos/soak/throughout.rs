@@ -127,7 +127,7 @@ fn check_suspensions(
         let head = records.iter().max_by_key(|record| record.wanted.sequence);
         let has_canary = |head: &&Record| {
             let progress = &head.progress;
-            let is_unpassed = progress.canary.as_ref().is_some_and(|it| it.step > 0 && it.passed_at.is_none());
+            let is_unpassed = progress.canary.as_deref().is_some_and(|it| it.step > 0 && it.passed_at.is_none());
             is_unpassed && progress.phase == Phase::Rolling
         };
         let Some(head) = head.filter(has_canary) else { continue };

@@ -186,3 +186,20 @@ fn after_eject_the_deployment_is_named_first_and_its_snapshot_is_taken_back_only
     sandbox.wait_ready("api");
     sandbox.wait_for(&snapshot, "be owned", |snapshot: &ConfigMap| !snapshot.owner_references().is_empty());
 }
+
+/// The echoes of its patches call for no further pass.
+#[test]
+fn more_snapshots_than_one_pass_tidies_all_follow_common_labels() {
+    let sandbox = Sandbox::new();
+    let names: Vec<_> = (0..40).map(|number| format!("part-{number}")).collect();
+    let parts = names.iter().map(|name| with(settings("info"), &json!({"metadata": {"name": name}})));
+    sandbox.apply(&json!({"apiVersion": "v1", "kind": "List", "items": parts.collect::<Value>()}).to_string());
+    let sources: Value = names.iter().map(|name| json!({"configMapRef": {"name": name}})).collect();
+    let spec = |labels: Value| with(web(), &json!({"envFrom": sources, "commonLabels": labels}));
+    sandbox.apply_stack("api", spec(Value::Null));
+    sandbox.wait_ready("api");
+
+    sandbox.apply_stack("api", spec(json!({"team": "shop"})));
+    let labelled = || sandbox.list::<ConfigMap>().iter().filter(|it| it.labels().contains_key("team")).count();
+    eventually("every snapshot has the label", || (labelled() == names.len()).then_some(()));
+}
