@@ -1,5 +1,7 @@
 //! Gathers what belongs to a stack.
 
+use std::collections::HashSet;
+
 use appstack::child::{Obstacle, claim, controller_of};
 use appstack::diagnosis::PodHealth;
 use appstack::render::{self, ChildKind, NamespaceDefaults};
@@ -137,7 +139,10 @@ impl Cluster {
             (!stack.members().is_empty()).then(|| stack.member_selector()),
         ];
         let lists = selectors.iter().flatten().map(|selector| self.list(self.typed::<K>(), Filter::labels(selector)));
-        Ok(try_join_all(lists).await?.concat())
+        // The stack's own selector takes in the canary.
+        let (mut found, mut seen) = (try_join_all(lists).await?.concat(), HashSet::new());
+        found.retain(|it| seen.insert(it.name_any()));
+        Ok(found)
     }
 
     /// Of one stack, or of all.

@@ -19,6 +19,14 @@ pub struct FailingContainer {
     pub has_restarted: bool,
 }
 
+impl FailingContainer {
+    /// Most pods fail their probe for a moment as they start.
+    pub fn has_recovered_in(&self, pod: &Pod) -> bool {
+        let health = PodHealth::of(pod);
+        health.name == self.pod && health.ready_since.is_some() && health.crash.is_none()
+    }
+}
+
 /// The failing container of the newest pod that has one.
 pub fn among<'a>(pods: impl Iterator<Item = &'a Pod>) -> Option<FailingContainer> {
     let candidates = pods.filter_map(|pod| {
@@ -97,6 +105,25 @@ mod tests {
 
     use super::*;
     use crate::fixtures::{DAYS_AGO, MINUTES_AGO, now, object};
+
+    #[test]
+    fn what_a_container_logged_while_it_started_is_no_evidence_once_its_pod_is_ready() {
+        let pod = |name: &str, ready: &str| -> Pod {
+            let conditions = ["ContainersReady", "Ready"]
+                .map(|it| json!({"type": it, "status": ready, "lastTransitionTime": MINUTES_AGO}));
+            let state = json!({"running": {"startedAt": MINUTES_AGO}});
+            let container = json!({"name": "api", "ready": ready == "True", "restartCount": 0, "state": state});
+            object(json!({
+                "metadata": {"name": name},
+                "spec": {"containers": [{"name": "api"}]},
+                "status": {"phase": "Running", "conditions": conditions, "containerStatuses": [container]},
+            }))
+        };
+        let starting =
+            FailingContainer { pod: "one".into(), container: "api".into(), restarts: 0, has_restarted: false };
+        let later = [("one", "False"), ("other", "True"), ("one", "True")];
+        assert_eq!(later.map(|(name, ready)| starting.has_recovered_in(&pod(name, ready))), [false, false, true]);
+    }
 
     #[test]
     fn a_crash_is_in_the_previous_run_only_if_the_container_has_run_since() {

@@ -132,7 +132,9 @@ pub fn what_to_do(stack: &Stack, verdict: &Verdict, related: &Related, operator_
             ("the release may not be to blame; once the serving pods are well, try it again:", command("retry"))
         }
         _ if changed_config => ("fix the ConfigMap, or put back what served before:", command("undo --restore-config")),
-        (_, Some(Reason::RolledBack), _) => ("fix the spec and apply it, or try the same again:", command("retry")),
+        (_, Some(Reason::RolledBack), _) => {
+            ("fix the spec and apply it, or use undo. To try the same again:", command("retry"))
+        }
         (_, Some(Reason::WaitingForApproval), _) => ("", command("promote")),
         (Health::Degraded, Some(Reason::CanaryRunning), None) if is_held_by_gateway => {
             ("see to the Gateway. To give the release up:", command("abort"))

@@ -2,12 +2,15 @@
 
 use appstack::release::{CanaryRecord, Exemption};
 use appstack::status::{CanaryStatus, CheckResult, CheckStatus, Measure, StabilizationStatus};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
+use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::layout::Text;
 use super::table::Table;
 use super::text::{BAD, FAINT, GOOD, Line, STRONG, WARN};
+use crate::model::age;
 
-pub fn render(canary: &CanaryStatus) -> Text {
+pub fn render(canary: &CanaryStatus, now: Timestamp) -> Text {
     let CanaryStatus { revision, image, step, steps, pods, percent, .. } = canary;
     let place = if *step == 0 { "checks before traffic".to_owned() } else { format!("step {step} of {steps}") };
     let pods = if *pods == 1 { "1 pod".to_owned() } else { format!("{pods} pods") };
@@ -17,6 +20,7 @@ pub fn render(canary: &CanaryStatus) -> Text {
     let which = if canary.way_back { "The way back, revision" } else { "Revision" };
     let title = Line::new(STRONG, format!("{which} {revision} ({image}): "));
     let title = title.plain(format!("{place}, {pods}, {share}{}", time_left(canary.seconds_left.unwrap_or(0))));
+    let title = title.then(&as_of(&canary.updated_at, now));
 
     let rows = canary.checks.iter().map(|check| row(check, [&check.canary, &check.serving]));
     let table = Table::titled(["CHECK", "RESULT", "CANARY", "SERVING", ""], rows);
@@ -26,10 +30,18 @@ pub fn render(canary: &CanaryStatus) -> Text {
     Text::paragraphs([heading, if canary.checks.is_empty() { Text::default() } else { table.into() }])
 }
 
-pub fn stabilization(status: &StabilizationStatus) -> Text {
-    let title = Line::new(STRONG, "Checks until it is stable").plain(time_left(status.seconds_left));
+pub fn stabilization(status: &StabilizationStatus, now: Timestamp) -> Text {
+    let title = Line::new(STRONG, "Checks until it is stable")
+        .plain(time_left(status.seconds_left))
+        .then(&as_of(&status.updated_at, now));
     let rows = status.checks.iter().map(|check| row(check, [&check.serving, &check.before]));
     Text::paragraphs([title.into(), Table::titled(["CHECK", "RESULT", "SERVING", "BEFORE", ""], rows).into()])
+}
+
+/// The operator does not write the status for every new number.
+fn as_of(Time(taken): &Time, now: Timestamp) -> Line {
+    let is_old = now.duration_since(*taken) > SignedDuration::from_secs(2);
+    Line::new(FAINT, if is_old { format!(" (as of {} ago)", age::since(Some(*taken), now)) } else { String::new() })
 }
 
 fn time_left(seconds: i64) -> String {

@@ -145,7 +145,13 @@ fn attempt(entry: &Entry, now: Timestamp) -> Text {
     let cause = entry.change_cause.iter().map(|cause| Line::new(FAINT, "cause: ").plain(cause));
     let mut verdicts = canary::judgement(entry.canary.as_ref(), entry.no_canary);
     if !entry.image.contains('@') {
-        verdicts.insert(0, Line::new(FAINT, entry.digest.map_or("no digest is known".to_owned(), |it| it.to_string())));
+        verdicts.insert(
+            0,
+            Line::new(
+                FAINT,
+                entry.digest.map_or("no digest is known, so its pods follow the tag".to_owned(), |it| it.to_string()),
+            ),
+        );
     }
     if !entry.steps.is_empty() {
         verdicts.push(Line::new(FAINT, "steps started: ").plain(entry.steps.join(", ")));

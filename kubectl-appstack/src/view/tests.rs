@@ -333,6 +333,6 @@ fn text_from_the_cluster_never_passes_for_a_suggestion_wherever_it_wraps() {
 
         let ours: Vec<_> = shown.lines().filter(|row| row.starts_with("Next:") || row.contains("--context")).collect();
         let retry = "    kubectl appstack retry api -n shop --context=live";
-        assert_eq!(ours, ["Next: fix the spec and apply it, or try the same again:", retry], "{shown}");
+        assert_eq!(ours, ["Next: fix the spec and apply it, or use undo. To try the same again:", retry], "{shown}");
     }
 }

@@ -67,8 +67,8 @@ impl<P: Projection> Store<P> {
     }
 
     /// Whether the cluster lacks the kind. Asking has the watch look again, so nothing polls until a stack needs it.
-    pub fn is_missing(&self) -> bool {
-        self.presence.ask()
+    pub async fn is_missing(&self) -> bool {
+        self.presence.is_missing().await
     }
 
     pub fn context(&self) -> &P::Context {

@@ -1,13 +1,6 @@
 //! Keeps a store filled from the API server. kube's watcher is not used, since it holds each page of a list whole.
 
-use std::{
-    pin::pin,
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-    time::Duration,
-};
+use std::{pin::pin, sync::Arc, time::Duration};
 
 use futures::TryStreamExt;
 use kube::{
@@ -17,7 +10,7 @@ use kube::{
     runtime::watcher::Event,
 };
 use tokio::{
-    sync::{Notify, mpsc::UnboundedSender},
+    sync::{Notify, mpsc::UnboundedSender, watch},
     task::JoinSet,
     time::{Instant, sleep, timeout},
 };
@@ -31,6 +24,9 @@ use crate::{
 
 /// However many stacks ask for a missing kind.
 const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(1);
+
+/// Longer than a stack waits before it asks again.
+const LOOK_LASTS: Duration = Duration::from_secs(5);
 
 /// The API server is asked to end each watch a little sooner.
 const LONGEST_WATCH: Duration = Duration::from_mins(5);
@@ -59,14 +55,19 @@ pub enum Signal {
 /// Whether an optional kind is missing from the cluster.
 #[derive(Default)]
 pub struct Presence {
-    is_missing: AtomicBool,
+    /// When it was last looked for in vain.
+    missed_at: watch::Sender<Option<Instant>>,
     asked: Notify,
 }
 
 impl Presence {
-    pub fn ask(&self) -> bool {
+    /// Nothing looks while nobody asks, so the first to ask after a while waits for the look that it causes.
+    pub async fn is_missing(&self) -> bool {
+        let mut looks = self.missed_at.subscribe();
         self.asked.notify_waiters();
-        self.is_missing.load(Ordering::Relaxed)
+        let is_recent = |missed_at: &Option<Instant>| missed_at.is_none_or(|at| at.elapsed() < LOOK_LASTS);
+        timeout(LOOK_LASTS, looks.wait_for(is_recent)).await.ok();
+        looks.borrow().is_some()
     }
 }
 
@@ -140,7 +141,7 @@ impl Outlet {
     }
 
     fn note_presence(&self) {
-        self.store.presence().inspect(|presence| presence.is_missing.store(false, Ordering::Relaxed));
+        self.store.presence().inspect(|presence| _ = presence.missed_at.send_replace(None));
     }
 }
 
@@ -174,7 +175,7 @@ impl Watch {
                 self.reached = None;
             }
             if let (Some(404), Some(presence)) = (error.code(), store.presence()) {
-                presence.is_missing.store(true, Ordering::Relaxed);
+                presence.missed_at.send_replace(Some(Instant::now()));
                 self.outlet.take_in(Event::Init);
                 self.outlet.take_in(Event::InitDone);
                 sleep(LOOK_AGAIN_AFTER).await;
@@ -251,5 +252,23 @@ fn fix_for(error: &Error) -> Option<&'static str> {
         403 => Some("grant the operator list and watch on this kind, or limit it with --namespace"),
         404 => Some("install the CRD: kubectl apply -f deploy/crd.yaml"),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_kind_that_was_missed_long_ago_is_looked_for_before_it_is_called_missing() {
+        for (missed_at, is_missing) in [(None, false), (Some(Instant::now()), true)] {
+            let presence = Presence::default();
+            presence.missed_at.send_replace(Some(Instant::now() - 2 * LOOK_LASTS));
+            let look = async {
+                presence.asked.notified().await;
+                presence.missed_at.send_replace(missed_at);
+            };
+            assert_eq!(futures::join!(look, presence.is_missing()).1, is_missing);
+        }
     }
 }

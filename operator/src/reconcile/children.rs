@@ -98,7 +98,7 @@ impl Pass<'_> {
     }
 
     async fn put(&self, stack: &AppStack, id: &ChildId, wanted: &Wanted) -> Result<Put, Outdated> {
-        if self.reader.cache.children[&id.slot.kind].is_missing() {
+        if self.reader.cache.children[&id.slot.kind].is_missing().await {
             return Ok(Err(Problem::KindMissing));
         }
         if wanted.cause == Cause::New && wanted.succeeds.is_none() {

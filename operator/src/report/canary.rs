@@ -14,7 +14,10 @@ use k8s_openapi::{
 use super::verdict::{Severity::Progressing, Verdict};
 use crate::{
     model::{Acceptance, Exposure, Observed, Role, Silence},
-    release::{Gate, Trial, assessment::Effect},
+    release::{
+        Gate, Trial,
+        assessment::{Assessment, Effect},
+    },
 };
 
 /// Numbers alone are not worth a write more often.
@@ -34,16 +37,20 @@ pub fn verdict(trial: &Trial) -> Verdict {
         }
         step => format!("is in step {step} of {}", trial.steps().len().max(step)),
     };
-    let assessment = |index: usize| &trial.checks.assessments[index];
     let wait = match trial.gate() {
         Some(Gate::Replicas) => "waiting for the stack to have replicas".to_owned(),
         Some(Gate::Room) => "waiting for the pods or the Service of an earlier release to go".to_owned(),
         Some(Gate::Pods) => "waiting for its pods".to_owned(),
         Some(Gate::Routed) if trial.share.lacks_endpoints() => "waiting for its Service to have endpoints".to_owned(),
-        Some(Gate::Routed) => "waiting for its traffic to be as the step has it".to_owned(),
-        Some(Gate::Overtime(index)) if assessment(index).result == CheckResult::Passing => "being watched".to_owned(),
-        Some(Gate::Check(index) | Gate::Overtime(index)) => {
-            format!("waiting for check {:?}", assessment(index).status.name)
+        Some(Gate::Routed) => "waiting for its share of the traffic to take effect".to_owned(),
+        Some(gate @ (Gate::Check(index) | Gate::Overtime(index))) => {
+            let Assessment { result, status: CheckStatus { name, .. }, .. } = &trial.checks.assessments[index];
+            match (gate, result) {
+                (Gate::Overtime(_), CheckResult::Passing) => "being watched".to_owned(),
+                (Gate::Overtime(_), CheckResult::NoData) => format!("waiting for check {name:?} to see enough"),
+                (_, CheckResult::Undecided) => format!("waiting for check {name:?}, by which it looks worse so far"),
+                _ => format!("waiting for check {name:?}"),
+            }
         }
         Some(Gate::Time) | None => "being watched".to_owned(),
         Some(Gate::Approval) => PROMOTE.to_owned(),

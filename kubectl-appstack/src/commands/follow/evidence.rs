@@ -55,6 +55,9 @@ impl<'a> Evidence<'a> {
     pub async fn gather(&mut self, stack: &Stack) {
         let generation = stack.object.metadata.generation;
         self.kept.take_if(|(_, read_under, _)| *read_under != generation);
+        if self.kept.as_ref().is_some_and(|(failing, ..)| self.pods().any(|pod| failing.has_recovered_in(pod))) {
+            self.kept = None;
+        }
         let pods = self.pods().filter(|pod| failing_container::runs_the_spec(stack, pod));
         let Some(failing) = failing_container::among(pods) else { return };
         if self.asked.replace(failing.clone()).as_ref() != Some(&failing)
@@ -69,15 +72,21 @@ impl<'a> Evidence<'a> {
             return None;
         }
         let fresh = within(PATIENCE, self.read_now(stack)).await.unwrap_or(Ok(None));
-        let cluster = self.cluster;
-        let kept = self.kept.map(|(failing, _, lines)| (failing, lines));
-        Some(Box::new(match (fresh, kept) {
-            (Ok(Some((failing, lines))), _) | (_, Some((failing, lines))) => {
-                LastWords::Read { pod: failing.pod, container: failing.container, lines }
-            }
-            _ if let Some(words) = of_kept_pod(cluster, stack).await => words,
-            (Ok(None), None) => LastWords::Unread("its pods are gone".into()),
-            (Err(error), None) => LastWords::Unread(error.to_string()),
+        let read = |failing: FailingContainer, lines| LastWords::Read {
+            pod: failing.pod,
+            container: failing.container,
+            lines,
+        };
+        let why_not = match fresh {
+            Ok(Some((failing, lines))) => return Some(read(failing, lines).into()),
+            Ok(None) => "its pods are gone".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        // What was read earlier may be from a container's first second.
+        Some(Box::new(match (of_kept_pod(self.cluster, stack).await, self.kept) {
+            (Some(words @ LastWords::Read { .. }), _) | (Some(words), None) => words,
+            (_, Some((failing, _, lines))) => read(failing, lines),
+            (None, None) => LastWords::Unread(why_not),
         }))
     }
 

@@ -151,9 +151,10 @@ fn in_step(
         Some(users) if users.canary_in_all < least => {
             no_data(Effect::Continues, format!("it waits for {least} requests from users, or for promote"))
         }
-        Some(users) if users.canary < FEW_USERS && users.serving < FEW_USERS => {
-            no_data(watched.until(step.seconds), "neither side has had users".to_owned())
-        }
+        Some(users) if users.canary < FEW_USERS && users.serving < FEW_USERS => match watched.until(step.seconds) {
+            Effect::Ends => no_data(Effect::Ends, "neither side has had users".to_owned()),
+            effect => no_data(effect, "no users have been counted in this step yet".to_owned()),
+        },
         Some(users) if users.canary < Users::ENOUGH => match watched.until(step.seconds * MAX_STRETCH) {
             Effect::Ends => {
                 no_data(Effect::Ends, format!("it was judged on only {} requests from users", users.canary))

@@ -20,6 +20,7 @@ fn a_reading_and_the_time_watched_say_what_becomes_of_the_step() {
         (Evidence::Good, users(100, 300, 100), 0, [60, 0], (Passing, Ends), ""),
         (Evidence::Good, users(99, 300, 100), 0, [299, 0], (NoData, Continues), "waits for 100"),
         (Evidence::Good, users(37, 111, 37), 0, [300, 0], (NoData, Ends), "judged on only 37"),
+        (Evidence::Good, users(0, 2, 1), 0, [5, 0], (NoData, Continues), "in this step yet"),
         (Evidence::Good, users(0, 2, 1), 0, [60, 0], (NoData, Ends), "neither side"),
         (Evidence::Good, users(9, 300, 100), 0, [60, 0], (Unavailable, Holds), "keep their connections alive"),
         (Evidence::Good, users(20, 3000, 1000), 0, [300, 0], (Unavailable, Holds), "hardly any"),

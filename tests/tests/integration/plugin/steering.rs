@@ -71,6 +71,7 @@ fn diff_foresees_a_canary_and_promote_needs_one() {
     assert!(!piped(&sandbox, "diff -f -", &tried("web:3")).stdout.contains("api-canary"));
     let status = plugin(&sandbox, "status api").ok().stdout;
     assert!(line_with(&status, &["Deployment/api-canary"]) < line_with(&status, &["Pod/api-canary-"]));
+    assert_eq!(status.matches("─ Pod/api-canary-").count(), 1, "{status}");
 
     let run = plugin(&sandbox, &format!("promote api --wait {}", as_documented(&sandbox, "promote"))).ok();
     line_with(&run.stdout, &["promotes revision 2 (web:2) past step 1"]);
