@@ -14,9 +14,9 @@ TESTS =
 IS_DEV = $(filter dev,$(PROFILE))
 
 # Each test runs an operator and mostly waits, so the number of cores is the wrong measure.
-export RUST_TEST_THREADS ?= 4
+export RUST_TEST_THREADS ?= 6
 
-.PHONY: help build demo test e2e corpus chaos soak upgrade bench fixtures picture lint manifests up down install run
+.PHONY: help build demo test e2e simulate corpus chaos soak upgrade bench fixtures picture lint manifests up down install run
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -37,6 +37,9 @@ e2e: build ## Test the images, installed from deploy/, on a real kubelet; needs 
 	cargo test --workspace --locked --test e2e --no-run
 	$(BIN)/local-cluster --node real --servers $(if $(IS_DEV),$(BIN),$(SHIPPED_BIN)) run \
 		cargo test --workspace --frozen --test e2e -- $(TESTS) $(if $(IS_DEV),--skip release_images)
+
+simulate: ## Give the canary's judge 2,000 seeded releases of each kind
+	RELEASES=2000 cargo test --workspace --locked --bin appstack-operator checks::simulation -- --nocapture
 
 corpus: build ## Convert and adopt the Deployments of each folder in DIR, and compare with the originals
 	$(BIN)/trial corpus "$(or $(DIR),$(error name a folder of projects: make corpus DIR=path))"

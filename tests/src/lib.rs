@@ -25,7 +25,7 @@ pub use cluster::{
 pub use parallel::in_parallel;
 pub use process::{Process, Scratch};
 pub use sandbox::{
-    Browser, Exclusive, HttpRoute, Prometheus, Recording, Run, Sandbox, SimulatedGateway, Tally, Traefik, Traffic,
-    cluster, http_get, install_gateway_api, load_page_and_script, scrape,
+    Browser, Exclusive, HttpRoute, LAZY_COLLECTOR, Prometheus, Recording, Run, Sandbox, SimulatedGateway, Tally,
+    Traefik, Traffic, cluster, http_get, install_gateway_api, load_page_and_script, scrape,
 };
 pub use wait::{eventually, eventually_ok, eventually_within};

@@ -206,6 +206,7 @@ fn steps_may_come_and_go_but_not_swap_places() {
         let refused = refused_paths(validate_update(&steps("abc"), &steps(names)));
         assert_eq!(refused, Vec::from_iter(is_refused.then_some("spec.preDeploy")), "{names}");
     }
+    assert!(lines(&validate_update(&steps("ab"), &steps("ba")).errors)[0].contains(r#""b" would now run before "a""#));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Many releases with random requests, from what the pods count to the end of the step.
 //!
-//! The rows that watch for eight hours are slow, so they have fewer releases unless `LONG_RELEASES` gives a number.
+//! `make test` tries the first releases of each row, and `make simulate` as many as the manual reports.
 
 use appstack::{Check, status::CheckResult};
 use fastrand::Rng;
@@ -27,7 +27,6 @@ type Course = fn(i64) -> f64;
 #[derive(Clone, Copy)]
 struct Row {
     name: &'static str,
-    releases: usize,
     seconds: i64,
     requests_a_second: f64,
     share: f64,
@@ -40,7 +39,6 @@ struct Row {
 
 const USUAL: Row = Row {
     name: "",
-    releases: 2000,
     seconds: 60,
     requests_a_second: 20.0,
     share: 0.25,
@@ -51,10 +49,6 @@ const USUAL: Row = Row {
 
 const fn with_errors(name: &'static str, canary: Course) -> Row {
     Row { name, errors: [canary, USUAL.errors[1]], ..USUAL }
-}
-
-fn long_releases() -> usize {
-    std::env::var("LONG_RELEASES").map_or(100, |number| number.parse().unwrap())
 }
 
 fn normal(rng: &mut Rng) -> f64 {
@@ -125,17 +119,20 @@ impl Row {
         super::judge::whole(1.0 / self.share) as usize - 2
     }
 
+    /// Fewer of those that are watched for hours, since each costs hundreds of the others.
+    fn releases(&self) -> usize {
+        let releases = std::env::var("RELEASES").map_or(200, |number| number.parse().unwrap());
+        if self.seconds > HOUR { releases / 10 } else { releases }
+    }
+
     /// The numbers of releases that failed and that were held, and the median time.
     fn run(&self) -> (usize, usize, i64) {
         let (rng, check) = (&mut Rng::with_seed(1), typed(json!({"name": "errors", "errorRate": {"counter": "hits"}})));
-        let mut ends: Vec<_> = (0..self.releases).map(|_| self.release(rng, &check)).collect();
+        let mut ends: Vec<_> = (0..self.releases()).map(|_| self.release(rng, &check)).collect();
         ends.sort_by_key(|(_, time)| *time);
         let [failed, held] = [Effect::Fails, Effect::Holds].map(|end| ends.iter().filter(|(it, _)| *it == end).count());
         let median = ends[ends.len() / 2].1;
-        println!(
-            "{}: of {}, {failed} failed and {held} were held; the median took {median} s",
-            self.name, self.releases
-        );
+        println!("{}: of {}, {failed} failed and {held} were held; the median took {median} s", self.name, ends.len());
         (failed, held, median)
     }
 }
@@ -155,7 +152,7 @@ fn good_releases_go_out_and_most_of_them_on_time() {
         (Row { name: "1% of 100 requests a second", requests_a_second: 100.0, share: 0.01, ..USUAL }, 110),
     ] {
         let (failed, held, median) = row.run();
-        assert!(failed <= 2 && held <= row.releases / 100 && median <= within, "{}", row.name);
+        assert!(failed <= row.releases() / 1000 && held <= row.releases() / 100 && median <= within, "{}", row.name);
     }
 }
 
@@ -163,27 +160,21 @@ fn good_releases_go_out_and_most_of_them_on_time() {
 fn an_outage_of_both_sides_holds_a_release_and_does_not_fail_it() {
     let outage: Course = |second| if second < 20 { 0.001 } else { 1.0 };
     let (failed, held, _) = Row { name: "an outage of both sides from 20 s", errors: [outage; 2], ..USUAL }.run();
-    assert!(failed <= 2 && failed + held == USUAL.releases);
+    assert!(failed <= USUAL.releases() / 1000 && failed + held == USUAL.releases());
 }
 
 #[test]
 fn eight_hours_of_watching_blame_no_good_release() {
-    let row = Row {
-        name: "5% on both sides for eight hours",
-        errors: [|_| 0.05; 2],
-        seconds: 8 * HOUR,
-        releases: long_releases(),
-        ..USUAL
-    };
-    assert!(row.run().0 <= row.releases / 1000);
+    let row = Row { name: "5% on both sides for eight hours", errors: [|_| 0.05; 2], seconds: 8 * HOUR, ..USUAL };
+    assert!(row.run().0 <= row.releases() / 1000);
 }
 
 #[test]
 fn eight_good_hours_excuse_no_turn_for_the_worse() {
     let turn = with_errors("15% after eight good hours", |second| if second < 8 * HOUR { 0.001 } else { 0.15 });
-    let row = Row { seconds: 8 * HOUR + 60, releases: long_releases(), ..turn };
+    let row = Row { seconds: 8 * HOUR + 60, ..turn };
     let (failed, _, median) = row.run();
-    assert!(failed >= row.releases * 99 / 100 && (0..=30).contains(&(median - 8 * HOUR)));
+    assert!(failed >= (row.releases() * 99).div_ceil(100) && (0..=30).contains(&(median - 8 * HOUR)));
 }
 
 #[test]
@@ -207,6 +198,6 @@ fn bad_releases_fail_soon() {
         (Row { name: "4 times slower", slowdown: |_| 4.0, ..USUAL }, 320),
     ] {
         let (failed, _, median) = row.run();
-        assert!(failed >= row.releases * 99 / 100 && median <= within, "{}", row.name);
+        assert!(failed >= (row.releases() * 99).div_ceil(100) && median <= within, "{}", row.name);
     }
 }

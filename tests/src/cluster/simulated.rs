@@ -19,18 +19,31 @@ use crate::{paths, wait};
 impl Cluster {
     /// Starts one with no operator and its files in `scratch`, and returns once both webhooks are in effect.
     pub fn start(scratch: Scratch) -> Result<Self> {
+        let mut cluster = Self::start_with(scratch, |cluster| {
+            cluster.webhook_port = Some(Port::reserve()?);
+            cluster.create_shipped_objects()
+        })?;
+        cluster.start_webhook()?;
+        Ok(cluster)
+    }
+
+    /// One with nothing of AppStack's in it. As in a user's, its garbage collector learns of stacks late.
+    pub fn start_empty(scratch: Scratch) -> Result<Self> {
+        Self::start_with(scratch, |_| Ok(()))
+    }
+
+    fn start_with(scratch: Scratch, install: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
         let mut cluster = Self::start_api_server(scratch.path(), Node::Simulated)?;
         cluster.scratch = Some(scratch);
-        cluster.webhook_port = Some(Port::reserve()?);
-        let logs = Port::reserve()?;
         // Before the controllers, or the garbage collector would take 30 s to learn of the new kind.
-        cluster.create_objects(logs.address)?;
+        install(&mut cluster)?;
+        let logs = Port::reserve()?;
+        cluster.create_list(&[kubelet::node(logs.address)])?;
         let identity = cluster.access.authority.server("kubelet")?;
         cluster.runtime.spawn(container_logs::serve(cluster.client.clone(), logs.address, identity));
         cluster.ports.push(logs);
         cluster.runtime.spawn(kubelet::run(cluster.client.clone()));
         cluster.start_controllers()?;
-        cluster.start_webhook()?;
         cluster.ensure_running()?;
         Ok(cluster)
     }
@@ -65,16 +78,17 @@ impl Cluster {
         wait::retry(|| self.expect_webhooks(namespace, &InEffect::NEITHER)).context("the webhooks stay in effect")
     }
 
-    fn create_objects(&self, logs: SocketAddr) -> Result<()> {
+    fn create_shipped_objects(&self) -> Result<()> {
         let shipped = fs::read_to_string(paths::repository_file("deploy/install.yaml"))?;
         let shipped: Vec<Value> = serde_saphyr::from_multiple(&shipped).context("cannot read deploy/install.yaml")?;
-        let objects: Vec<_> =
-            shipped.into_iter().filter_map(|object| self.adapt(object)).chain([kubelet::node(logs)]).collect();
+        self.create_list(&shipped.into_iter().filter_map(|object| self.adapt(object)).collect::<Vec<_>>())?;
+        self.install_crd()
+    }
+
+    fn create_list(&self, objects: &[Value]) -> Result<()> {
         let list = self.dir().join("objects.json");
         fs::write(&list, json!({"apiVersion": "v1", "kind": "List", "items": objects}).to_string())?;
-
-        self.create_from(&list)?;
-        self.install_crd()
+        self.create_from(&list)
     }
 
     fn create_from(&self, file: &Path) -> Result<()> {

@@ -7,6 +7,9 @@ use std::process::Command;
 
 use super::{Sandbox, cluster};
 
+/// A run of kubectl or Helm is short, and otherwise spends a quarter of it collecting garbage.
+pub const LAZY_COLLECTOR: (&str, &str) = ("GOGC", "400");
+
 /// What a finished command said.
 #[derive(Clone, Debug)]
 pub struct Run {
@@ -42,8 +45,7 @@ impl Sandbox {
     /// A command that acts as the administrator in this namespace, with kubectl, helm and the plugin on its `PATH`.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = cluster().access.command(program, &self.kubeconfig);
-        // A run of kubectl or Helm is short, and otherwise spends a quarter of it collecting garbage.
-        command.env("GOGC", "400");
+        command.envs([LAZY_COLLECTOR]);
         command
     }
 

@@ -27,7 +27,7 @@ use parking_lot::{Mutex, RecursiveRwLockReadGuard};
 use serde_json::Value;
 
 pub use self::browser::{Browser, load_page_and_script};
-pub use self::commands::Run;
+pub use self::commands::{LAZY_COLLECTOR, Run};
 pub use self::exclusive::Exclusive;
 pub use self::gateway_api::{HttpRoute, SimulatedGateway, install_gateway_api};
 pub use self::prometheus::Prometheus;

@@ -4,7 +4,6 @@ use appstack::{
     Finding,
     diagnosis::{CanaryPod, PodHealth},
     keys,
-    release::Exemption,
     render::ChildKind,
     status::{ConditionType, Reason},
 };
@@ -13,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     fixtures::{Bench, at},
-    model::{Evidence, KeptKind, Role},
+    model::{Evidence, Exposure, KeptKind, Role},
 };
 
 type Change = fn(&mut Bench);
@@ -70,6 +69,17 @@ fn a_canary_in_a_step_has_traffic_only_while_it_is_watched_and_no_more_than_its_
     }
 }
 
+#[test]
+fn a_canary_comes_back_with_its_traffic_when_the_stack_has_replicas_again() {
+    let mut bench = Bench::in_step(&json!({}));
+    bench.edit(&json!({"replicas": 0}));
+    assert_eq!((bench.watch(1..200, Evidence::Good), bench.observed.has_canary()), (None, false));
+    bench.edit(&json!({"replicas": 3}));
+    assert_eq!(bench.watch(200..230, Evidence::Good), None);
+    assert!(bench.observed.is_routed(Exposure::Pods));
+    assert_eq!(bench.observed.live_canary_pods().count(), 2);
+}
+
 fn suspend_beside_another_service(bench: &mut Bench) {
     bench.add_service(&json!({"selector": {keys::APP_NAME: "api"}}));
     bench.edit(&json!({"suspend": true}));
@@ -99,11 +109,17 @@ fn a_steps_time_runs_only_with_its_traffic_in_place_and_begins_again_after_a_sus
 #[test]
 fn a_release_with_no_canary_waits_for_one_approval() {
     let mail = |image| json!({"workers": [{"name": "mail", "image": image, "replicas": 1}]});
-    let rows: [(Exemption, Change, Value, &[&str]); 4] = [
-        (Exemption::NoReplicas, |_| {}, json!({"image": "api:2", "replicas": 0}), &["api: 0 of api:2"]),
-        (Exemption::SameMainPods, |_| {}, mail("mail:2"), &["api-mail: 1 of mail:2"]),
-        (Exemption::ServingDeleted, |it| delete_revisions(it, 1), json!({"image": "api:2"}), &["api: 3 of api:2"]),
-        (Exemption::Outage, lose_main_pods, json!({"image": "api:2"}), &["api: 3 of api:2"]),
+    // These words are stored in revisions.
+    let rows: [(&str, Change, Value, &[&str]); 4] = [
+        ("the stack had no replicas", |_| {}, json!({"image": "api:2", "replicas": 0}), &["api: 0 of api:2"]),
+        ("it left the main pods alone", |_| {}, mail("mail:2"), &["api-mail: 1 of mail:2"]),
+        (
+            "the serving revision had been deleted",
+            |it| delete_revisions(it, 1),
+            json!({"image": "api:2"}),
+            &["api: 3 of api:2"],
+        ),
+        ("no serving pod was ready", lose_main_pods, json!({"image": "api:2"}), &["api: 3 of api:2"]),
     ];
     for (why, change, edit, writes) in rows {
         let mut spec = steps(&json!([{"percent": 0, "approve": true}, {"percent": 10, "approve": true}]));
@@ -114,7 +130,7 @@ fn a_release_with_no_canary_waits_for_one_approval() {
         bench.pass(0, None);
         assert_eq!(bench.watch(1..900, Evidence::Good), None);
         let (reason, message) = ready(&bench);
-        assert!(reason == Reason::WaitingForApproval && message.contains(&why.to_string()), "{message}");
+        assert!(reason == Reason::WaitingForApproval && message.contains(why), "{message}");
         let head = bench.observed.history.head().unwrap().id;
         assert!(bench.observed.history.target().is_none_or(|target| target.id != head) && bench.writes().is_empty());
 
@@ -143,6 +159,11 @@ fn a_step_whose_traffic_cannot_be_given_keeps_its_time_and_its_approval() {
         assert_eq!(bench.watch(0..10, Evidence::Good), Some(0), "{:?}", ready(&bench));
         assert_eq!(bench.watch(5..900, Evidence::Good), None);
         assert!(bench.is_held() && ready(&bench).0 == Reason::WaitingForApproval, "{after}");
+
+        bench.ask(keys::PROMOTE, None);
+        bench.are_pods_available = false;
+        bench.pass(900, None);
+        assert!(bench.has_passed() && ready(&bench).1.contains("its canary had no traffic"), "{after}");
     }
 }
 

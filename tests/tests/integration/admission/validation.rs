@@ -112,19 +112,6 @@ fn control_characters_in_a_stack_do_not_reach_the_terminal() {
 }
 
 #[test]
-fn an_update_that_swaps_two_steps_is_refused() {
-    let sandbox = Sandbox::without_operator();
-    let spec =
-        |names: [&str; 2]| json!({"image": "api:1", "preDeploy": names.map(|it| json!({"name": it, "args": [it]}))});
-    sandbox.apply_stack("api", spec(["backup", "migrate"]));
-
-    let run = sandbox.try_apply_stack("api", spec(["migrate", "backup"]));
-
-    assert_refused(&run, r#"spec.preDeploy: Forbidden: "migrate" would now run before "backup""#);
-    sandbox.try_apply_stack("api", spec(["migrate-first", "backup"])).ok();
-}
-
-#[test]
 fn autoscaling_without_enabled_is_refused_but_a_stored_one_runs_and_can_be_edited() {
     let sandbox = Sandbox::new();
     let spec = |image| json!({"image": image, "port": 80, "autoscaling": {"maxReplicas": 3}});

@@ -2,8 +2,7 @@
 
 use std::process::Command;
 
-use appstack::guard::ALLOW_DELETION;
-use appstack_tests::{Cluster, Run, Scratch, eventually, paths::repository_file};
+use appstack_tests::{Cluster, LAZY_COLLECTOR, Run, Scratch, eventually, paths::repository_file};
 
 use super::{STACK, tool};
 
@@ -18,16 +17,12 @@ pub struct Bare(pub Cluster);
 
 impl Bare {
     pub fn start() -> Self {
-        let cluster = Self(Cluster::start(Scratch::temporary().unwrap()).unwrap());
-        cluster.kubectl("delete clusterroles,clusterrolebindings -l app.kubernetes.io/name=appstack");
-        cluster.kubectl(&format!("annotate {CRD} {ALLOW_DELETION}=true"));
-        cluster.kubectl(&format!("delete {CONFIGURATIONS} {POLICY} {CRD} {GUARD} --ignore-not-found"));
-        cluster
+        Self(Cluster::start_empty(Scratch::temporary().unwrap()).unwrap())
     }
 
     pub fn command(&self, program: &str, words: &str) -> Command {
         let mut command = self.0.command(program);
-        command.current_dir(repository_file("")).args(words.split(' '));
+        command.current_dir(repository_file("")).envs([LAZY_COLLECTOR]).args(words.split(' '));
         command
     }
 

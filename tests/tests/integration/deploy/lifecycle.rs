@@ -93,24 +93,25 @@ fn the_manifest_installs_with_roles_for_users_and_make_deploy_takes_over_its_crd
 
 #[test]
 fn the_webhook_may_only_dry_run_wherever_kustomize_puts_it() {
+    let (cluster, overlay) = (Bare::start(), tempfile::tempdir().unwrap());
+    Run::of(cluster.command("cp", "-R deploy").arg(overlay.path())).ok();
+    let create =
+        |words: &str| Run::of(&mut cluster.command("kubectl", &format!("create deployment --image=a:1 {words}")));
     for (renaming, account) in [("", "appstack-webhook"), ("namePrefix: a-\nnameSuffix: -z", "a-appstack-webhook-z")] {
-        let (cluster, overlay) = (Bare::start(), tempfile::tempdir().unwrap());
-        Run::of(cluster.command("cp", "-R deploy").arg(overlay.path())).ok();
         let settings = format!("resources: [deploy]\nnamespace: platform\n{renaming}");
         std::fs::write(overlay.path().join("kustomization.yaml"), settings).unwrap();
         Run::of(cluster.command("kubectl", "apply -k").arg(overlay.path())).ok();
 
-        let create =
-            |words: &str| Run::of(&mut cluster.command("kubectl", &format!("create deployment --image=a:1 {words}")));
         let webhook = format!("--as=system:serviceaccount:platform:{account}");
         // A write can pass until the API server has taken up the policy, so each try has a name of its own.
-        let mut tries = 0;
-        eventually("the write is refused", || {
-            tries += 1;
-            create(&format!("try-{tries} --replicas=0 {webhook}")).stderr.contains("may only dry-run").then_some(())
-        });
+        let write = || create(&format!("try-{} --replicas=0 {webhook}", fastrand::u32(..)));
+        eventually("the write is refused", || write().stderr.contains("may only dry-run").then_some(()));
         create(&format!("web --dry-run=server {webhook}")).ok();
-        create(&format!("web {}", webhook.replace("webhook", "operator"))).ok();
+        create(&format!("of-{account} {}", webhook.replace("webhook", "operator"))).ok();
+
+        // Or it would refuse the next account in the place of that one's own policy.
+        cluster.kubectl("delete validatingadmissionpolicies --all");
+        eventually("the policy to end", || (write().code == 0).then_some(()));
     }
 }
 

@@ -14,7 +14,7 @@ mod webhooks;
 
 use std::process::Command;
 
-use appstack_tests::{Run, paths::repository_file};
+use appstack_tests::{LAZY_COLLECTOR, Run, paths::repository_file};
 use serde_json::{Value, json};
 
 const STACK: &str = "apiVersion: apps.htunn.io/v1alpha1
@@ -29,7 +29,9 @@ fn tool(name: &str) -> String {
 
 fn helm_template(namespace: &str, values: &[&str]) -> Run {
     let mut helm = Command::new(tool("helm"));
-    helm.args(["template", "appstack", "--namespace", namespace]).arg(repository_file("deploy/chart"));
+    helm.envs([LAZY_COLLECTOR])
+        .args(["template", "appstack", "--namespace", namespace])
+        .arg(repository_file("deploy/chart"));
     Run::of(helm.args(values.iter().flat_map(|value| ["--set", value])))
 }
 

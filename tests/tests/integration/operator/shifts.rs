@@ -1,6 +1,5 @@
 //! Workers that exit with 0 on purpose.
 
-use appstack::status::Reason;
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
 use super::*;
@@ -47,15 +46,6 @@ fn a_worker_that_exits_after_its_time_limit_turns_stable_and_is_missed_if_it_can
 
     exit_after(&sandbox, &pod, 40, "CreateContainerConfigError");
     wait_degraded(&sandbox, "cannot be created");
-}
-
-#[test]
-fn a_worker_that_exits_at_once_or_before_it_was_ever_ready_fails() {
-    for (worker, seconds) in [(json!({}), 1), (json!({"readinessProbe": {"exec": {"command": ["true"]}}}), 40)] {
-        let (sandbox, pod) = releasing(&worker);
-        exit_after(&sandbox, &pod, seconds, BACK_OFF);
-        assert!(message(&sandbox.wait_reason("api", Reason::RolledBack), ConditionType::Ready).contains("code 0"));
-    }
 }
 
 #[test]

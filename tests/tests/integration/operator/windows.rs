@@ -63,20 +63,6 @@ fn a_revision_that_rolled_out_to_no_pods_is_judged_when_it_gets_some() {
 }
 
 #[test]
-fn a_revision_turns_stable_though_a_newer_one_failed_in_its_window() {
-    let sandbox = stable(web());
-    let patient = |image| limited(image, &json!({"stabilizationSeconds": 600}));
-    sandbox.apply_stack("api", patient("api:2"));
-    sandbox.wait_ready("api");
-    sandbox.apply_stack("api", patient("api:crash"));
-    sandbox.wait_reason("api", Reason::RolledBack);
-
-    let stack = set_rollout(&sandbox, &json!({"stabilizationSeconds": 0}));
-
-    assert_eq!(serving(&stack), json!({"number": 2, "image": "api:2", "stable": true}));
-}
-
-#[test]
 fn a_retry_of_a_step_does_not_renumber_the_revision_that_serves() {
     let sandbox = running(web());
     sandbox

@@ -2,40 +2,9 @@
 
 use super::*;
 
-fn in_step() -> Sandbox {
-    let sandbox = stable(tried("1", &in_traffic()));
-    sandbox.apply_stack("api", tried("2", &in_traffic()));
-    wait_step(&sandbox, 2, 1);
-    wait_for_users(&sandbox, "api", 3, 1);
-    sandbox
-}
-
 fn add_service(sandbox: &Sandbox, selector: &Value) {
     let spec = json!({"selector": selector, "ports": [{"port": 80, "targetPort": 18080}]});
     sandbox.put(&json!({"apiVersion": "v1", "kind": "Service", "metadata": {"name": "mine"}, "spec": spec}));
-}
-
-#[test]
-fn suspend_takes_the_canary_out_of_traffic_and_resume_puts_it_back() {
-    let sandbox = in_step();
-    plugin(&sandbox, "suspend api");
-    wait_for_users(&sandbox, "api", 3, 0);
-    plugin(&sandbox, "resume api");
-    wait_for_users(&sandbox, "api", 3, 1);
-}
-
-#[test]
-fn the_canary_shrinks_with_the_stack_and_gets_nothing_at_0_replicas() {
-    let half = json!({"steps": [{"percent": 50, "seconds": 0, "approve": true}]});
-    let sandbox = stable(tried("1", &half));
-    sandbox.apply_stack("api", tried("2", &half));
-    for replicas in [3, 1, 0, 2] {
-        sandbox.kubectl(&["scale", "appstack/api", &format!("--replicas={replicas}")]).ok();
-        wait_for_users(&sandbox, "api", replicas, replicas);
-        if replicas == 3 {
-            wait_step(&sandbox, 2, 1);
-        }
-    }
 }
 
 #[test]
