@@ -72,13 +72,13 @@ lint: ## Check formatting, and run clippy and shellcheck
 	cargo clippy --workspace --locked --test e2e -- --deny warnings
 	shellcheck $(SCRIPTS)
 
-manifests: build ## Generate the CRD and what follows from it in deploy/, and docs/plugin.md
+manifests: build ## Generate the CRD and what follows from it in deploy/, and docs/commands.md
 	cargo build --workspace --locked --example crd --example gitops
 	$(BIN)/examples/crd > $(TARGET)/crd.yaml
 	mv $(TARGET)/crd.yaml deploy/crd.yaml
 	$(BIN)/examples/gitops
 	hack/manifests.sh
-	$(BIN)/kubectl-appstack __manual > docs/plugin.md
+	$(BIN)/kubectl-appstack __manual > docs/commands.md
 
 up: build ## Leave a local cluster running (NODE=real runs pods); use it with target/cluster/enter COMMAND
 	@$(BIN)/local-cluster up --node $(NODE)

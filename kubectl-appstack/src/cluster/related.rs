@@ -139,7 +139,7 @@ impl Cluster {
             (!stack.members().is_empty()).then(|| stack.member_selector()),
         ];
         let lists = selectors.iter().flatten().map(|selector| self.list(self.typed::<K>(), Filter::labels(selector)));
-        // The stack's own selector takes in the canary.
+        // The stack's own selector takes in a canary that has a weight or all the traffic.
         let (mut found, mut seen) = (try_join_all(lists).await?.concat(), HashSet::new());
         found.retain(|it| seen.insert(it.name_any()));
         Ok(found)

@@ -119,7 +119,7 @@ pub enum Command {
 
     #[command(name = "__complete", hide = true)]
     Complete(complete::Args),
-    /// Print docs/plugin.md
+    /// Print docs/commands.md
     #[command(name = "__manual", hide = true)]
     Manual,
 }

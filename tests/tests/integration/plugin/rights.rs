@@ -1,12 +1,12 @@
-//! Users who have exactly the RBAC that docs/plugin.md lists, so that each verb's test also tests its list.
+//! Users who have exactly the RBAC that docs/commands.md lists, so that each verb's test also tests its list.
 
 use appstack_tests::{Sandbox, eventually, paths};
 use serde_json::json;
 
 /// The flag that impersonates such a user, for one verb.
 pub fn as_documented(sandbox: &Sandbox, verb: &str) -> String {
-    let manual = std::fs::read_to_string(paths::repository_file("docs/plugin.md")).unwrap();
-    let section = manual.split("\n### ").find(|section| section.starts_with(&format!("{verb}\n"))).unwrap();
+    let manual = std::fs::read_to_string(paths::repository_file("docs/commands.md")).unwrap();
+    let section = manual.split("\n## ").find(|section| section.starts_with(&format!("{verb}\n"))).unwrap();
     let rows = section.lines().filter_map(|line| line.strip_prefix("| Needs | ").or(line.strip_prefix("| Uses | ")));
     let rules = rows.filter_map(|row| row.trim_end_matches(" |").split_once(" | ")).flat_map(|(verbs, resources)| {
         resources.split(", ").map(|resource| {
