@@ -31,8 +31,8 @@ pub struct Args {
     /// How often to ship each
     #[arg(long, default_value = "1")]
     runs: NonZeroUsize,
-    /// How many shops run side by side
-    #[arg(long, default_value = "8")]
+    /// How many shops run side by side. Eight fill two cores, and starved pods harm requests by themselves
+    #[arg(long, default_value = "5")]
     at_once: NonZeroUsize,
     /// The archive of the shop's image
     #[arg(long)]
