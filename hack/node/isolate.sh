@@ -50,6 +50,17 @@ mount_cgroups() {
   done <<<"$(hierarchies)"
 }
 
+# containerd puts every pod under k8s.io. With version 1, that weighs as much as one thread of the control plane, and a
+# few rollouts at once keep a pod from answering for seconds. With version 2, it weighs as much as all of them.
+put_pods_first() {
+  local shares
+  if is_cgroup_v2; then return; fi
+  for shares in "$root"/*/cpu.shares; do
+    mkdir "${shares%/*}/k8s.io"
+    echo 32768 >"${shares%/*}/k8s.io/cpu.shares"
+  done
+}
+
 # The node's programs write to these whatever they are told.
 hide_system_directories() {
   local dir
@@ -85,6 +96,7 @@ fi
 shift 2
 
 mount_cgroups
+put_pods_first
 hide_system_directories
 fake_sysctl kernel/keys/root_maxbytes 25000000
 fake_sysctl kernel/keys/root_maxkeys 1000000

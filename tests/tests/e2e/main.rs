@@ -11,6 +11,7 @@ mod in_pod;
 mod install;
 mod leadership;
 mod monitoring;
+mod node;
 mod notifications;
 mod on_call;
 mod outage;

@@ -32,6 +32,10 @@ pub fn container(pod: &Pod) -> &ContainerStatus {
     &pod.status.as_ref().unwrap().container_statuses.as_ref().unwrap()[0]
 }
 
+pub fn container_id(pod: &Pod) -> &str {
+    container(pod).container_id.as_ref().unwrap().trim_start_matches("containerd://")
+}
+
 pub fn ip(pod: &Pod) -> &str {
     pod.status.as_ref().unwrap().pod_ip.as_ref().unwrap()
 }
@@ -49,8 +53,7 @@ pub fn metric(pod: &Pod, series: &str) -> Option<f64> {
 
 /// Signals the pod's process behind the kubelet's back.
 pub fn signal(system: &Sandbox, pod: &Pod, signal: &str) {
-    let id = container(pod).container_id.as_ref().unwrap().trim_start_matches("containerd://");
-    Run::of(system.command("ctr").args(["tasks", "kill", "--signal", signal, id])).ok();
+    Run::of(system.command("ctr").args(["tasks", "kill", "--signal", signal, container_id(pod)])).ok();
 }
 
 #[track_caller]
