@@ -1,6 +1,7 @@
 //! Steady requests in the background, to show that something went on working while a test disturbed it.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -105,6 +106,13 @@ impl Tally {
     }
 }
 
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {} requests failed", self.failed, self.sent)?;
+        self.causes.iter().try_for_each(|(cause, count)| write!(f, "; {count}: {cause}"))
+    }
+}
+
 impl Sandbox {
     /// Waits until a Service answers on its first port, then sends it 50 requests a second, each on a new connection.
     #[track_caller]
@@ -192,5 +200,6 @@ mod tests {
         assert_eq!((tally.sent, tally.failed), (4, 2));
         assert_eq!(tally.bodies, [("one".into(), 2)].into());
         assert_eq!(tally.causes, [("refused".into(), 2)].into());
+        assert_eq!(tally.to_string(), "2 of 4 requests failed; 2: refused");
     }
 }

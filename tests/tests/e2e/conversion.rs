@@ -45,7 +45,7 @@ fn a_chart_is_adopted_released_and_ejected_and_only_the_new_image_replaces_pods(
     sandbox.kubectl(&["rollout", "status", "deployment/web"]).ok();
 
     let tally = traffic.stop();
-    report(&format!("{} of {} requests failed", tally.failed, tally.sent));
+    report(&tally.to_string());
 
     tally.assert_none_failed();
     assert_eq!((pods_ever(), tally.bodies.len()), (4, 2));

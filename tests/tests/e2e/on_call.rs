@@ -146,7 +146,7 @@ fn a_rotation_under_traffic_fails_no_request_and_needs_the_charts_leave() {
     eventually_within(PATIENCE, "the old pods to go", || (!sandbox.list().iter().any(is_old)).then_some(()));
 
     let tally = traffic.stop();
-    report(&format!("a rotation: {} of {} requests failed", tally.failed, tally.sent));
+    report(&format!("a rotation: {tally}"));
     tally.assert_none_failed();
     assert_eq!(sandbox.wait_for_answer("web").trim(), "new");
     assert_eq!(sandbox.wait_ready("web").status.unwrap().revision.unwrap().number, 1);

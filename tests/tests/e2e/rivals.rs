@@ -117,7 +117,7 @@ fn a_live_rollout_with_steps_and_an_analysis_moves_over_and_releases_with_no_fai
         json!([60, "smoke", "Passing"])
     );
     for tally in [public.stop(), inside.stop()] {
-        report(&format!("from a Rollout: {} of {} requests failed", tally.failed, tally.sent));
+        report(&format!("from a Rollout: {tally}"));
         tally.assert_none_failed();
         assert_eq!(tally.bodies.len(), 2);
     }

@@ -69,7 +69,7 @@ fn wait_rejected(sandbox: &Sandbox, gateways_reason: &str) {
 
 #[track_caller]
 fn assert_none_failed(what: &str, tally: &Tally) {
-    report(&format!("{what}: {} of {} requests failed", tally.failed, tally.sent));
+    report(&format!("{what}: {tally}"));
     tally.assert_none_failed();
 }
 

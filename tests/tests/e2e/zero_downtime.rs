@@ -42,7 +42,7 @@ fn requests_during_releases(rollout: &Value) -> Tally {
     }
 
     let tally = traffic.stop();
-    report(&format!("{RELEASES} releases with rollout {rollout}: {} of {} requests failed", tally.failed, tally.sent));
+    report(&format!("{RELEASES} releases with rollout {rollout}: {tally}"));
     tally
 }
 

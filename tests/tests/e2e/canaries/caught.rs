@@ -24,7 +24,7 @@ fn caught(sandbox: &Sandbox, bad: Value, cause: &str, meanwhile: impl Fn()) -> (
     assert!(failure.reason == "CheckFailed" && failure.message.contains(cause), "{failure:?}");
     wait_until_no_trace(sandbox);
     let tally = traffic.stop();
-    report(&format!("{}; {} of {} requests failed", failure.message, tally.failed, tally.sent));
+    report(&format!("{}; {tally}", failure.message));
     assert_eq!(main_pods(sandbox), before);
     (took, tally)
 }

@@ -62,7 +62,7 @@ fn an_eviction_or_an_autoscaler_in_each_step_costs_no_more_than_the_gateways_del
         sandbox.kubectl(&["delete", "pod", &evicted]).ok();
         wait_in_step(&sandbox, percent);
         let tally = traffic.stop();
-        report(&format!("an eviction at {percent}%: {} of {} requests failed", tally.failed, tally.sent));
+        report(&format!("an eviction at {percent}%: {tally}"));
         assert!(tally.failed <= (WHILE_TRAEFIK_FOLLOWS * usize::try_from(percent).unwrap()).div_ceil(100), "{tally:?}");
 
         let traffic = traefik.traffic_every(INTERVAL, HOST);

@@ -49,7 +49,7 @@ fn a_good_release_fails_no_request_by_the_service_or_through_traefik() {
 
     assert!(history.contains("check home: Passing") && history.contains("check errors: Passing"), "{history}");
     for (way, tally) in traffic.map(|(way, traffic)| (way, traffic.stop())) {
-        report(&format!("a good release with a canary, by {way}: {} of {} requests failed", tally.failed, tally.sent));
+        report(&format!("a good release with a canary, by {way}: {tally}"));
         tally.assert_none_failed();
     }
     assert_eq!(sandbox.wait_for_answer("web"), "release 2");

@@ -52,7 +52,7 @@ pub fn steer(sandbox: &Sandbox, verb: &str) {
 #[track_caller]
 pub fn assert_none_failed(what: &str, traffic: Traffic) {
     let tally = traffic.stop();
-    report(&format!("{what}: {} of {} requests failed", tally.failed, tally.sent));
+    report(&format!("{what}: {tally}"));
     tally.assert_none_failed();
 }
 

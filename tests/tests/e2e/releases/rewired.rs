@@ -50,7 +50,7 @@ fn a_crashing_and_a_good_release_fail_no_request([first, second]: [Value; 2], fi
     assert_eq!(sandbox.wait_for_answer("web"), "version 2");
 
     let tally = traffic.stop();
-    report(&format!("2 releases that change {field}: {} of {} requests failed", tally.failed, tally.sent));
+    report(&format!("2 releases that change {field}: {tally}"));
     tally.assert_none_failed();
 }
 
