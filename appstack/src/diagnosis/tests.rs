@@ -218,7 +218,9 @@ fn an_exit_with_0_after_some_work_is_no_crash_in_a_pod_that_takes_no_requests() 
         let mut status = crashed(code, "Completed", "");
         status["lastState"]["terminated"]["startedAt"] = json!(at(-seconds));
         let mut pod = pod("api", status, edit);
-        assert_eq!([pod.crash.is_some(), pod.ready_since.is_none(), said(&pod, 99).is_some()], [is_crash; 3], "{edit}");
+        assert_eq!([pod.crash.is_some(), pod.ready_since.is_none()], [is_crash; 2], "{edit}");
+        let names_the_code = said(&pod, 99).map(|it| it.contains(&format!("exited with code {code}")));
+        assert_eq!(names_the_code, is_crash.then_some(true), "{edit}");
         pod.note_kill();
         assert!(pod.crash.is_some() && pod.ready_since.is_none());
     }

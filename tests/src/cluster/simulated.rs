@@ -24,6 +24,7 @@ impl Cluster {
             cluster.create_shipped_objects()
         })?;
         cluster.start_webhook()?;
+        cluster.ensure_running()?;
         Ok(cluster)
     }
 
