@@ -10,6 +10,8 @@ use super::{
 
 /// A route is judged for being broken, however small its share of the requests.
 const ROUTE_TOLERANCE: f64 = 0.5;
+/// A broken route with this share of all errors is their cause.
+const CAUSING_SHARE: f64 = 0.75;
 const MAX_ROUTES: usize = 50;
 
 pub struct Case {
@@ -70,7 +72,19 @@ impl Case {
         }
     }
 
-    pub fn worst_route(&self) -> Option<(&String, &Odds)> {
+    /// The route to blame for errors that are proven. Its own odds may lag, for want of requests to compare with.
+    pub fn broken_route(&self) -> Option<(&String, &Odds)> {
+        let is_cause = |(route, odds): &(&String, &Odds)| {
+            let own = odds.held_against();
+            own.rate() > ROUTE_TOLERANCE
+                && own.bad >= CAUSING_SHARE * self.errors.held_against().bad
+                && !self.broken_before.contains_key(*route)
+        };
+        let gravely_suspect = self.worst_route().filter(|(_, odds)| odds.concern() >= Concern::Grave);
+        gravely_suspect.or_else(|| self.routes.iter().find(is_cause))
+    }
+
+    fn worst_route(&self) -> Option<(&String, &Odds)> {
         self.routes.iter().max_by(|(_, a), (_, b)| a.value().total_cmp(&b.value()))
     }
 

@@ -103,9 +103,13 @@ impl Odds {
         }
     }
 
-    /// Whether it holds nothing against the canary, weighed or not.
+    /// The canary's requests that are under suspicion, weighed or not.
+    pub fn held_against(&self) -> Count {
+        self.suspected[0] + self.unweighed
+    }
+
     pub fn is_blank(&self) -> bool {
-        self.suspected[0].bad + self.unweighed.bad <= 0.0
+        self.held_against().bad <= 0.0
     }
 }
 

@@ -4,6 +4,8 @@ mod case;
 mod count;
 mod errors;
 mod slowness;
+#[cfg(test)]
+mod tests;
 
 use appstack::release::Baseline;
 
@@ -159,16 +161,16 @@ impl Judge {
     }
 
     fn opinion(&self, serving: &Serving) -> (Evidence, Option<String>) {
-        let (against, route) = (&self.against_canary, self.against_canary.worst_route());
-        let of_route = route.map_or(Concern::None, |(_, odds)| odds.concern());
+        let against = &self.against_canary;
         let (of_errors, of_speed) = (against.concern_of_errors(), against.slowness.concern());
         let is_mostly_bad = self.recent[0].rate() > 0.5;
-        let cause = match route {
+        let cause = match against.broken_route() {
             _ if of_speed > of_errors => "the canary is slower than the serving pods".to_owned(),
             // Only a final message has numbers, since status is written for each change of one.
-            Some((name, odds)) if of_errors == Concern::Proven && of_route >= Concern::Grave => {
-                let [own, others] = odds.suspected.map(|count| count.measure(None));
-                let beside = if self.shows_trouble_only { String::new() } else { format!(" against {others}") };
+            Some((name, odds)) if of_errors == Concern::Proven => {
+                let is_compared = !self.shows_trouble_only && whole(odds.suspected[1].requests) > 0;
+                let [own, others] = [odds.held_against(), odds.suspected[1]].map(|count| count.measure(None));
+                let beside = if is_compared { format!(" against {others}") } else { String::new() };
                 format!("the route {name:?} is broken, with {own}{beside}")
             }
             _ => "the canary has more errors than the serving pods".to_owned(),
@@ -196,47 +198,5 @@ impl Judge {
             (concern, _) => (Evidence::Suspect { is_grave: concern == Concern::Grave }, cause),
         };
         (evidence, Some(message))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Requests and errors, of the pages and of the checkout.
-    fn tally([pages, checkout]: [(f64, f64); 2]) -> Tally {
-        let [pages, checkout] = [pages, checkout].map(|(requests, bad)| Count { requests, bad });
-        Tally { all: pages + checkout, routes: [("checkout".to_owned(), checkout)].into(), mean_seconds: None }
-    }
-
-    fn after(judge: &mut Judge, [canary, serving]: [[(f64, f64); 2]; 2]) -> Reading {
-        (0..50).map(|_| judge.weigh(&tally(canary), &Serving::Seen(tally(serving)), 5.0)).last().unwrap()
-    }
-
-    const GOOD: [(f64, f64); 2] = [(90.0, 0.0), (10.0, 0.0)];
-    const NO_CHECKOUT: [(f64, f64); 2] = [(90.0, 0.0), (10.0, 10.0)];
-    const FLAKY: [(f64, f64); 2] = [(90.0, 3.0), (10.0, 0.0)];
-    const IDLE: [(f64, f64); 2] = [(0.0, 0.0); 2];
-
-    #[test]
-    fn what_was_wrong_before_a_release_is_not_held_against_it_afterwards() {
-        for (before, now, expected) in [
-            (GOOD, NO_CHECKOUT, Evidence::Worse),
-            (GOOD, FLAKY, Evidence::Worse),
-            (NO_CHECKOUT, NO_CHECKOUT, Evidence::Good),
-            (FLAKY, FLAKY, Evidence::Good),
-        ] {
-            let baseline = after(&mut Judge::new(1.0, 2.0, &Basis::ServingPods), [before, before]).baseline;
-            let mut judge = Judge::new(1.0, 2.0, &Basis::Memory(Some(baseline)));
-            assert_eq!(after(&mut judge, [now, IDLE]).evidence, expected, "{before:?} {now:?}");
-        }
-    }
-
-    #[test]
-    fn a_way_back_that_has_had_no_request_is_not_better() {
-        for (canary, expected) in [(GOOD, Standing::Worse), (NO_CHECKOUT, Standing::Sound), (IDLE, Standing::Sound)] {
-            let mut judge = Judge::new(1.0, 2.0, &Basis::WayBack(Baseline::default()));
-            assert_eq!(after(&mut judge, [canary, NO_CHECKOUT]).of_serving, expected, "{canary:?}");
-        }
     }
 }
