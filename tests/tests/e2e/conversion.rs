@@ -7,7 +7,7 @@ use appstack_tests::{Sandbox, eventually};
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
-use crate::report;
+use crate::assert_none_failed;
 
 #[test]
 fn a_chart_is_adopted_released_and_ejected_and_only_the_new_image_replaces_pods() {
@@ -45,8 +45,6 @@ fn a_chart_is_adopted_released_and_ejected_and_only_the_new_image_replaces_pods(
     sandbox.kubectl(&["rollout", "status", "deployment/web"]).ok();
 
     let tally = traffic.stop();
-    report(&tally.to_string());
-
-    tally.assert_none_failed();
+    assert_none_failed("adopting, releasing and ejecting", &tally);
     assert_eq!((pods_ever(), tally.bodies.len()), (4, 2));
 }

@@ -26,6 +26,7 @@ mod zero_downtime;
 use std::io::{self, Write};
 use std::time::Duration;
 
+use appstack_tests::Tally;
 use serde_json::{Value, json};
 
 /// A stack of two web servers, whose page is `version 1` or `version 2`.
@@ -36,6 +37,12 @@ fn demo(version: u8) -> Value {
 /// Shows a measurement even when its test passes, which `println!` does not.
 fn report(line: &str) {
     io::stderr().write_all(format!("     {line}\n").as_bytes()).unwrap();
+}
+
+#[track_caller]
+fn assert_none_failed(during: &str, tally: &Tally) {
+    report(&format!("{during}: {tally}"));
+    tally.assert_none_failed();
 }
 
 /// A time that the manual promises. It means something only under `make timings`, which gives the test the machine.

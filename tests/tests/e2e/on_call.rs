@@ -12,7 +12,7 @@ use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::{report, servers};
+use crate::{assert_none_failed, servers};
 
 /// A cron job's first run can be a minute away.
 const PATIENCE: Duration = Duration::from_mins(4);
@@ -145,9 +145,7 @@ fn a_rotation_under_traffic_fails_no_request_and_needs_the_charts_leave() {
     let is_old = |pod: &Pod| before.iter().any(|old| old.uid() == pod.uid());
     eventually_within(PATIENCE, "the old pods to go", || (!sandbox.list().iter().any(is_old)).then_some(()));
 
-    let tally = traffic.stop();
-    report(&format!("a rotation: {tally}"));
-    tally.assert_none_failed();
+    assert_none_failed("a rotation", &traffic.stop());
     assert_eq!(sandbox.wait_for_answer("web").trim(), "new");
     assert_eq!(sandbox.wait_ready("web").status.unwrap().revision.unwrap().number, 1);
 }

@@ -7,7 +7,7 @@ use k8s_openapi::api::core::v1::{Pod, Service};
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::report;
+use crate::assert_none_failed;
 
 const HASH: &str = "rollouts-pod-template-hash";
 
@@ -117,8 +117,7 @@ fn a_live_rollout_with_steps_and_an_analysis_moves_over_and_releases_with_no_fai
         json!([60, "smoke", "Passing"])
     );
     for tally in [public.stop(), inside.stop()] {
-        report(&format!("from a Rollout: {tally}"));
-        tally.assert_none_failed();
+        assert_none_failed("from a Rollout", &tally);
         assert_eq!(tally.bodies.len(), 2);
     }
 }

@@ -8,7 +8,7 @@ use k8s_openapi::api::networking::v1::Ingress;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use crate::{demo, report};
+use crate::{assert_none_failed, demo};
 
 const HOST: &str = "shop.example";
 const RELEASES: usize = 3;
@@ -65,12 +65,6 @@ fn wait_rejected(sandbox: &Sandbox, gateways_reason: &str) {
             ready.status == "False" && ready.reason == "RouteRejected" && ready.message.contains(gateways_reason)
         })
     });
-}
-
-#[track_caller]
-fn assert_none_failed(what: &str, tally: &Tally) {
-    report(&format!("{what}: {tally}"));
-    tally.assert_none_failed();
 }
 
 fn releases_a_rollback_and_new_hosts_fail_no_request(kind: &str, exposure: fn(&[&str]) -> Value) {

@@ -3,9 +3,9 @@
 use appstack_tests::chaos::{Fault, Rig};
 use appstack_tests::{Exclusive, Traefik};
 
-use super::weights::{HOST, STEPS, assert_none_failed, site, steer, wait_in_step};
+use super::weights::{HOST, STEPS, site, steer, wait_in_step};
 use super::*;
-use crate::report;
+use crate::{assert_none_failed, report};
 
 const INTERVAL: Duration = Duration::from_millis(20);
 /// The requests of three seconds, which is how long Traefik may take to follow.
@@ -40,7 +40,7 @@ fn an_operator_that_is_killed_after_each_write_fails_no_request() {
 
     let kills = rig.proxy.record().crashes;
     assert!(kills > 30, "the operator was killed only {kills} times");
-    assert_none_failed(&format!("two releases, in which the operator was killed {kills} times"), traffic);
+    assert_none_failed(&format!("two releases, in which the operator was killed {kills} times"), &traffic.stop());
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn an_eviction_or_an_autoscaler_in_each_step_costs_no_more_than_the_gateways_del
             [main_pods(&sandbox).len(), canary_pods(&sandbox).len()].map(|it| i32::try_from(it).unwrap()),
             [main, canary]
         );
-        assert_none_failed(&format!("the main count moved to {main} at {percent}%"), traffic);
+        assert_none_failed(&format!("the main count moved to {main} at {percent}%"), &traffic.stop());
         steer(&sandbox, "promote");
     }
     assert_eq!(wait_for_verdict(&sandbox).status.map(|it| (it.replicas, it.last_failure)), Some((7, None)));

@@ -4,7 +4,7 @@ use appstack::status::{CanaryStatus, Reason};
 use appstack_tests::{Exclusive, Traefik};
 
 use super::*;
-use crate::{demo, servers};
+use crate::{assert_none_failed, demo, servers};
 
 fn canary(stack: &AppStack) -> Option<&CanaryStatus> {
     stack.status.as_ref()?.canary.as_ref()
@@ -49,8 +49,7 @@ fn a_good_release_fails_no_request_by_the_service_or_through_traefik() {
 
     assert!(history.contains("check home: Passing") && history.contains("check errors: Passing"), "{history}");
     for (way, tally) in traffic.map(|(way, traffic)| (way, traffic.stop())) {
-        report(&format!("a good release with a canary, by {way}: {tally}"));
-        tally.assert_none_failed();
+        assert_none_failed(&format!("a good release with a canary, by {way}"), &tally);
     }
     assert_eq!(sandbox.wait_for_answer("web"), "release 2");
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::time::Instant;
 
 use appstack::status::Reason;
-use appstack_tests::{Tally, Traefik, Traffic, eventually};
+use appstack_tests::{Tally, Traefik, eventually};
 use http::{HeaderMap, HeaderName};
 
 use super::*;
 use crate::routes::behind_traefik;
-use crate::{report, report_time};
+use crate::{assert_none_failed, report, report_time};
 
 pub const HOST: &str = "shop.example";
 pub const STEPS: [i32; 4] = [1, 10, 50, 100];
@@ -49,13 +49,6 @@ pub fn steer(sandbox: &Sandbox, verb: &str) {
     sandbox.kubectl(&["appstack", verb, "web"]).ok();
 }
 
-#[track_caller]
-pub fn assert_none_failed(what: &str, traffic: Traffic) {
-    let tally = traffic.stop();
-    report(&format!("{what}: {tally}"));
-    tally.assert_none_failed();
-}
-
 fn by_canary(tally: &Tally) -> usize {
     tally.assert_none_failed();
     tally.bodies.get(NEW).copied().unwrap_or(0)
@@ -70,7 +63,7 @@ fn each_step_gets_its_share_of_the_requests_and_the_release_fails_none() {
     for percent in STEPS {
         wait_in_step(&sandbox, percent);
         // Traefik takes the backends in turn, so other requests would take some of the canary's turns.
-        assert_none_failed(&format!("on the way to {percent}%"), traffic);
+        assert_none_failed(&format!("on the way to {percent}%"), &traffic.stop());
         let (got, due) =
             (by_canary(&traefik.load(HOST, &HeaderMap::new(), 1000)), usize::try_from(percent).unwrap() * 10);
         report(&format!("at {percent}%, the canary answered {got} of 1000 requests"));
@@ -81,8 +74,8 @@ fn each_step_gets_its_share_of_the_requests_and_the_release_fails_none() {
 
     assert!(wait_for_verdict(&sandbox).is(ConditionType::Ready));
     wait_until_no_trace(&sandbox);
-    assert_none_failed("from 100% to the end", traffic);
-    assert_none_failed("the whole release, by the Service", by_service);
+    assert_none_failed("from 100% to the end", &traffic.stop());
+    assert_none_failed("the whole release, by the Service", &by_service.stop());
 }
 
 #[test]
@@ -95,7 +88,7 @@ fn an_abort_at_any_step_fails_no_request() {
         steer(&sandbox, "abort");
         wait_until_no_trace(&sandbox);
     }
-    assert_none_failed("an abort at each step", traffic);
+    assert_none_failed("an abort at each step", &traffic.stop());
     assert_eq!(main_pods(&sandbox), before);
 }
 
@@ -127,7 +120,7 @@ fn blue_green(way: &str, edit: &Value) -> Duration {
     assert!(wait_for_verdict(&sandbox).is(ConditionType::Ready));
     wait_until_no_trace(&sandbox);
     assert_eq!(after_the_switch.stop().bodies.into_keys().collect::<Vec<_>>(), [NEW]);
-    assert_none_failed(&format!("blue-green with {way}"), traffic);
+    assert_none_failed(&format!("blue-green with {way}"), &traffic.stop());
     took
 }
 

@@ -3,7 +3,7 @@
 use k8s_openapi::api::core::v1::Service;
 
 use super::*;
-use crate::report;
+use crate::assert_none_failed;
 
 fn labelled(version: u8) -> Value {
     let (mut spec, labels) = (demo(version), json!({"version": version.to_string()}));
@@ -49,9 +49,7 @@ fn a_crashing_and_a_good_release_fail_no_request([first, second]: [Value; 2], fi
     wait_until_wired(&new);
     assert_eq!(sandbox.wait_for_answer("web"), "version 2");
 
-    let tally = traffic.stop();
-    report(&format!("2 releases that change {field}: {tally}"));
-    tally.assert_none_failed();
+    assert_none_failed(&format!("2 releases that change {field}"), &traffic.stop());
 }
 
 #[test]
