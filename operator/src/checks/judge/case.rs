@@ -19,6 +19,8 @@ pub struct Case {
     pub errors: Odds,
     /// Only those on which the side has had errors.
     routes: BTreeMap<String, Odds>,
+    /// Their parts of the errors that are under suspicion now. A route's own odds may hold older ones.
+    errors_by_route: BTreeMap<String, f64>,
     /// The routes on which most of the other side's requests have failed, when it last had any.
     pub broken_before: BTreeMap<String, Count>,
     pub judges_routes: bool,
@@ -31,6 +33,7 @@ impl Case {
             rules,
             errors: Odds::new(tolerance, rules),
             routes: BTreeMap::new(),
+            errors_by_route: BTreeMap::new(),
             broken_before: BTreeMap::new(),
             judges_routes: true,
             slowness: Slowness::new(max_slowdown, rules.forgives),
@@ -61,6 +64,17 @@ impl Case {
             std::mem::take(&mut self.routes).into_iter().filter(|(_, it)| !it.is_blank()).collect();
         suspects.sort_by(|(_, a), (_, b)| b.value().total_cmp(&a.value()));
         self.routes = suspects.into_iter().take(MAX_ROUTES).collect();
+        self.attribute_errors(own);
+    }
+
+    fn attribute_errors(&mut self, own: &Tally) {
+        self.errors_by_route.retain(|route, _| self.routes.contains_key(route));
+        for (route, count) in own.routes.iter().filter(|(route, _)| self.routes.contains_key(*route)) {
+            *self.errors_by_route.entry(route.clone()).or_default() += count.bad;
+        }
+        if self.errors.is_blank() {
+            self.errors_by_route.clear();
+        }
     }
 
     fn remember_routes(&mut self, others: &Tally) {
@@ -74,10 +88,10 @@ impl Case {
 
     /// The route to blame for errors that are proven. Its own odds may lag, for want of requests to compare with.
     pub fn broken_route(&self) -> Option<(&String, &Odds)> {
+        let most_errors = CAUSING_SHARE * self.errors.held_against().bad;
         let is_cause = |(route, odds): &(&String, &Odds)| {
-            let own = odds.held_against();
-            own.rate() > ROUTE_TOLERANCE
-                && own.bad >= CAUSING_SHARE * self.errors.held_against().bad
+            odds.held_against().rate() > ROUTE_TOLERANCE
+                && self.errors_by_route.get(*route).is_some_and(|errors| *errors >= most_errors)
                 && !self.broken_before.contains_key(*route)
         };
         let gravely_suspect = self.worst_route().filter(|(_, odds)| odds.concern() >= Concern::Grave);

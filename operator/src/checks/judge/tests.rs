@@ -15,6 +15,7 @@ fn after(judge: &mut Judge, [canary, serving]: [[(f64, f64); 2]; 2]) -> Reading 
 const GOOD: [(f64, f64); 2] = [(90.0, 0.0), (10.0, 0.0)];
 const NO_CHECKOUT: [(f64, f64); 2] = [(90.0, 0.0), (10.0, 10.0)];
 const FLAKY: [(f64, f64); 2] = [(90.0, 3.0), (10.0, 0.0)];
+const ONLY_PAGES: [(f64, f64); 2] = [(300.0, 0.0), (0.0, 0.0)];
 const IDLE: [(f64, f64); 2] = [(0.0, 0.0); 2];
 
 #[test]
@@ -53,11 +54,15 @@ fn sample(rng: &mut Rng, requests: usize, failures: Failures) -> Tally {
     tally
 }
 
+fn failure(mut readings: impl Iterator<Item = Reading>) -> String {
+    readings.find(|reading| reading.evidence == Evidence::Worse).unwrap().message.unwrap()
+}
+
 /// Why a canary with a quarter of 8 requests a second fails.
 fn verdict(seed: u64, canary: Failures, serving: Failures) -> String {
     let (rng, mut judge) = (&mut Rng::with_seed(seed), Judge::new(1.0, 0.0, &Basis::ServingPods));
     let weigh = |_| judge.weigh(&sample(rng, 10, canary), &Serving::Seen(sample(rng, 30, serving)), 5.0);
-    (0..500).map(weigh).find(|reading| reading.evidence == Evidence::Worse).unwrap().message.unwrap()
+    failure((0..500).map(weigh))
 }
 
 #[test]
@@ -72,5 +77,31 @@ fn a_verdict_names_a_route_whenever_that_route_is_the_cause() {
             assert_eq!(verdict.contains(words), is_said, "{canary:?} against {serving:?}, seed {seed}: {verdict}");
             assert!(!verdict.contains("of 0 "), "{verdict}");
         }
+    }
+}
+
+#[test]
+fn a_route_with_all_the_errors_is_blamed_unless_it_was_broken_before() {
+    for (before, is_blamed) in [(GOOD, true), (NO_CHECKOUT, false)] {
+        let mut judge = Judge::new(1.0, 2.0, &Basis::ServingPods);
+        judge.remember(&tally(before));
+        let weigh = |_| judge.weigh(&tally([(1.0, 0.0), (3.0, 3.0)]), &Serving::Seen(tally(ONLY_PAGES)), 5.0);
+        let verdict = failure((0..50).map(weigh));
+        assert_eq!(verdict.contains("checkout"), is_blamed, "{verdict}");
+    }
+}
+
+#[test]
+fn a_route_is_not_blamed_for_errors_that_are_no_part_of_the_proof() {
+    let unbroken = Baseline { shown: Count { requests: 500.0, bad: 0.0 }.measure(None), ..Baseline::default() };
+    for (basis, serving) in [(Basis::ServingPods, ONLY_PAGES), (Basis::Memory(Some(unbroken)), IDLE)] {
+        let mut judge = Judge::new(1.0, 2.0, &basis);
+        let mut weigh = |canary| judge.weigh(&tally(canary), &Serving::Seen(tally(serving)), 5.0);
+        weigh([(100.0, 0.0), (9.0, 9.0)]);
+        let calm = (0..50).map(|_| weigh(ONLY_PAGES)).last().unwrap();
+        let verdict = failure((0..50).map(|_| weigh([(20.0, 3.0), (0.0, 0.0)])));
+
+        assert_eq!(calm.evidence, Evidence::Good, "{basis:?}");
+        assert_eq!(verdict, "the canary has more errors than the serving pods", "{basis:?}");
     }
 }
